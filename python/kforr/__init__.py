@@ -1,0 +1,1 @@
+"""Exact k-Forrelation datasets for benchmarking quantum and hybrid classifiers."""

@@ -1,0 +1,125 @@
+"""Rows as users see them, rows packed at one bit a column, and truth tables."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kforr import _core
+from kforr._arguments import as_int, as_threads
+from kforr._memory import require_memory
+from kforr.problem import MAX_N, NEGATIVE_THRESHOLD, POSITIVE_THRESHOLD, Problem, Space
+
+_PACKABLE = frozenset(map(np.dtype, ("i1", "u1", "i4", "i8", "f4", "f8")))
+
+
+def as_numeric(name: str, values: ArrayLike) -> NDArray[Any]:
+    """Return `values` as an array of numbers, without copying one that already is."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "O":
+            array = np.array(array.tolist())
+    except ValueError as error:
+        raise ValueError(f"the rows of {name} must all have the same length") from error
+    if array.dtype.kind not in "biufc":
+        raise TypeError(f"{name} must hold numbers, not values of type {array.dtype}")
+    return array
+
+
+def pack_rows(
+    X: ArrayLike,
+    n: int,
+    space: Space = "policy",
+    positive_threshold: float = POSITIVE_THRESHOLD,
+    negative_threshold: float = NEGATIVE_THRESHOLD,
+    n_jobs: int | None = -1,
+) -> tuple[Problem, NDArray[np.uint8]]:
+    """Check one row or a matrix of rows, and return their problem and their packed matrix."""
+    rows = as_numeric("X", X)
+    single = Problem(n, 1, space, positive_threshold, negative_threshold)
+    block = single.block_width
+    if rows.ndim == 1:
+        rows = rows[None] if rows.size else rows.reshape(0, block)
+    if rows.ndim != 2:
+        raise ValueError(f"X must be one row or a matrix of rows, but has shape {rows.shape}")
+    k, rest = divmod(rows.shape[1], block)
+    if rest or not k:
+        raise ValueError(
+            f"a row of the {space} space with n={n} is k blocks of {block} columns, but X has "
+            f"{rows.shape[1]} columns: check n and space, and leave out any label column"
+        )
+    problem = Problem(n, k, space, positive_threshold, negative_threshold)
+    return problem, _core.pack(problem, _packable(rows), as_threads(n_jobs))
+
+
+def _packable(rows: NDArray[Any]) -> NDArray[Any]:
+    if rows.dtype.kind == "b":
+        rows = rows.view(np.uint8)
+    elif rows.dtype not in _PACKABLE:
+        # A type that the core does not read is narrowed, if that changes no value.
+        with np.errstate(invalid="ignore"):
+            narrow = rows.real.astype(np.int8)
+        changed = narrow != rows
+        if changed.any():
+            row, column = np.unravel_index(changed.argmax(), rows.shape)
+            raise ValueError(
+                f"row {row} has the value {rows[row, column]} in column {column}; rows hold "
+                "0 or 1 in the policy space and +1 or -1 in the general space"
+            )
+        rows = narrow
+    return rows if rows.flags.c_contiguous and rows.flags.aligned else rows.copy(order="C")
+
+
+def unpack_rows(
+    problem: Problem, packed: NDArray[np.uint8], n_jobs: int | None = -1
+) -> NDArray[np.int8]:
+    """The inverse of `pack_rows`."""
+    require_memory(len(packed) * problem.width, "the unpacked rows", "unpack a slice of them")
+    return _core.unpack(problem, np.ascontiguousarray(packed), as_threads(n_jobs))
+
+
+def check_packed(problem: Problem, packed: NDArray[np.uint8]) -> None:
+    """Raise ValueError, naming the row, unless every packed row belongs to `problem`."""
+    _core.check_packed(problem, np.ascontiguousarray(packed), as_threads(-1))
+
+
+def truth_tables(problem: Problem, packed: NDArray[np.uint8]) -> NDArray[np.int8]:
+    """Packed rows as k truth tables of ±1, end to end."""
+    size = len(packed) * problem.k << problem.n
+    require_memory(size, "the truth tables", "take them for a slice of the rows")
+    return _core.truth_tables(problem, np.ascontiguousarray(packed), as_threads(-1))
+
+
+def decode(X: ArrayLike, n: int) -> NDArray[np.int8]:
+    """Turn policy rows into the general-space rows of the same functions.
+
+    Column 0 of a block is the most significant bit of the truth table's index.
+
+    Examples
+    --------
+    >>> decode([1, 0, 1, 1], n=2)
+    array([ 1,  1, -1, -1,  1,  1,  1, -1], dtype=int8)
+    """
+    rows = as_numeric("X", X)
+    return like_rows(rows, truth_tables(*pack_rows(rows, n)))
+
+
+def like_rows(rows: NDArray[Any], results: NDArray[Any]) -> Any:
+    """One result for one row, and all of them for a matrix."""
+    return results[0] if rows.ndim == 1 and rows.size else results
+
+
+def policy_functions(n: int) -> NDArray[np.int8]:
+    """Every policy function as a block of `n` columns, in the order that `weights` follows.
+
+    The order is by the number of bits, then lexicographic.
+
+    Examples
+    --------
+    >>> policy_functions(2).tolist()
+    [[0, 0], [1, 0], [0, 1], [1, 1]]
+    """
+    bits = range(as_int("n", n, 1, MAX_N))
+    sets = (chosen for size in range(4) for chosen in itertools.combinations(bits, size))
+    return np.array([[bit in chosen for bit in bits] for chosen in sets], dtype=np.int8)

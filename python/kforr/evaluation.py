@@ -1,0 +1,93 @@
+"""Φ, exact labels and final states of given rows."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kforr import _core
+from kforr._arguments import as_threads
+from kforr._memory import memory_limit, require_memory
+from kforr.encoding import as_numeric, like_rows, pack_rows
+from kforr.problem import NEGATIVE_THRESHOLD, POSITIVE_THRESHOLD, Problem, Space
+
+
+def phi(
+    X: ArrayLike, n: int, *, space: Space = "policy", n_jobs: int | None = -1
+) -> NDArray[np.float64]:
+    """Compute the k-Forrelation Φ of each row, to within 1e-12.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, width) or (width,)
+        In the policy space, k blocks of `n` values 0/1 with at most three ones a block.
+        In the general space, k truth tables of ``2**n`` values ±1.
+    n : int
+        The number of input bits of each function.
+    space : {"policy", "general"}
+    n_jobs : int or None
+        Threads, counted as in scikit-learn.
+
+    Returns
+    -------
+    ndarray of float64, shape (n_rows,), or a scalar for one row
+
+    Examples
+    --------
+    >>> phi([[1, 1, 1, 0, 0, 0, 0, 0, 0]], n=3)
+    array([0.75])
+    """
+    rows = as_numeric("X", X)
+    problem, packed = pack_rows(rows, n, space, n_jobs=n_jobs)
+    values: NDArray[np.float64] = like_rows(
+        rows, _core.phi(problem, packed, threads_that_fit(problem, n_jobs))
+    )
+    return values
+
+
+def label(
+    X: ArrayLike,
+    n: int,
+    *,
+    space: Space = "policy",
+    positive_threshold: float = POSITIVE_THRESHOLD,
+    negative_threshold: float = NEGATIVE_THRESHOLD,
+    n_jobs: int | None = -1,
+) -> NDArray[np.int8]:
+    """Label each row as exact arithmetic would, also where Φ lies on a threshold.
+
+    The label is +1 if Φ ≥ `positive_threshold`, -1 if |Φ| ≤ `negative_threshold`, and otherwise 0.
+    A threshold means the exact value of the float given. See `phi` for the other arguments.
+
+    Examples
+    --------
+    >>> label([[1, 1, 1, 0, 0, 0, 0, 0, 0]], n=3, positive_threshold=0.75)
+    array([1], dtype=int8)
+    """
+    rows = as_numeric("X", X)
+    problem, packed = pack_rows(rows, n, space, positive_threshold, negative_threshold, n_jobs)
+    labels: NDArray[np.int8] = like_rows(rows, evaluate_packed(problem, packed, n_jobs)[1])
+    return labels
+
+
+def evaluate_packed(
+    problem: Problem, packed: NDArray[np.uint8], n_jobs: int | None = -1
+) -> tuple[NDArray[np.float64], NDArray[np.int8]]:
+    """Φ and the exact label of packed rows; each Φ is on its label's side of the thresholds."""
+    return _core.evaluate(problem, np.ascontiguousarray(packed), threads_that_fit(problem, n_jobs))
+
+
+def final_states(
+    problem: Problem, packed: NDArray[np.uint8], n_jobs: int | None = -1
+) -> NDArray[np.float64]:
+    """The real unit vectors H U_k H … U_1 H |0…0⟩ of packed rows, shape (n_rows, 2**n).
+
+    They are indexed like the truth tables, and entry 0 is Φ.
+    """
+    require_memory(len(packed) * 8 << problem.n, "the states", "take fewer rows at a time")
+    return _core.states(problem, np.ascontiguousarray(packed), threads_that_fit(problem, n_jobs))
+
+
+def threads_that_fit(problem: Problem, n_jobs: int | None, states: float = 1) -> int:
+    """The threads to use, when each holds `states` state vectors; an error if one cannot."""
+    workspace = int(states * 8) << problem.n
+    require_memory(workspace, f"the state vector at n={problem.n}", "lower n")
+    return min(as_threads(n_jobs), max(1, memory_limit() // (2 * workspace)))

@@ -1,0 +1,31 @@
+//! Runs core work with the GIL released, and turns its errors into Python's.
+
+use std::sync::OnceLock;
+
+use kforr_core::error::{Error, Result};
+use kforr_core::job::{Interrupt, Job};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+
+pub fn to_python(error: Error) -> PyErr {
+    match error {
+        Error::Invalid(message) => PyValueError::new_err(message),
+        Error::OutOfMemory(_) => PyMemoryError::new_err(error.to_string()),
+        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+    }
+}
+
+/// Runs `work` on up to `threads` threads, stopping it when a signal handler raises.
+pub fn run<T: Send>(
+    py: Python<'_>,
+    threads: usize,
+    work: impl FnOnce(Job) -> Result<T> + Send,
+) -> PyResult<T> {
+    let raised = OnceLock::new();
+    let requested = || Python::attach(|py| py.check_signals()).map_err(|error| raised.set(error)).is_err();
+    let result = py.detach(|| work(Job::new(threads, Some(&Interrupt::new(&requested)))));
+    match raised.into_inner() {
+        Some(error) => Err(error),
+        None => result.map_err(to_python),
+    }
+}
