@@ -3,10 +3,12 @@
 Column j of a block is qubit n-1-j, so Qiskit's state vectors are indexed like the truth tables.
 """
 
+import functools
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from qiskit.circuit import ClassicalRegister, QuantumCircuit, QuantumRegister
-from qiskit.circuit.library import DiagonalGate
+from qiskit.circuit import CircuitInstruction, ClassicalRegister, QuantumCircuit, QuantumRegister
+from qiskit.circuit.library import DiagonalGate, HGate
 
 from kforr._memory import require_memory
 from kforr.encoding import pack_rows
@@ -74,10 +76,10 @@ def hadamard_test_circuit(
 def build_forrelation(problem: Problem, packed_row: NDArray[np.uint8]) -> QuantumCircuit:
     qubits = QuantumRegister(problem.n, "q")
     circuit = QuantumCircuit(qubits, name="forrelation")
-    circuit.h(qubits)
+    _apply_hadamards(circuit, qubits)
     for block in _blocks(problem, packed_row):
         _apply_function(circuit, problem, block)
-        circuit.h(qubits)
+        _apply_hadamards(circuit, qubits)
     return circuit
 
 
@@ -91,11 +93,13 @@ def build_hadamard_test(
     circuit = QuantumCircuit(qubits, ancilla, name="hadamard_test")
     circuit.h(ancilla)
     for place, block in enumerate(blocks):
-        circuit.h(qubits)
+        _apply_hadamards(circuit, qubits)
         _apply_function(circuit, problem, block, controlled=place % 2 == 0)
-    # For odd k the last layer would act on both branches alike, which the ancilla cannot see.
+    # A closing gate that acts on both branches alike is left out, as the ancilla cannot see it:
+    # for odd k the last layer, and for even k the end of CH = RY(π/4) CZ RY(-π/4).
     if problem.k % 2 == 0:
-        circuit.ch(ancilla[0], qubits)
+        circuit.ry(-np.pi / 4, qubits)
+        circuit.cz(ancilla[0], qubits)
     if problem.space == "general" and np.count_nonzero(blocks[1::2, 0]) % 2:
         circuit.z(ancilla)
     circuit.h(ancilla)
@@ -123,6 +127,17 @@ def _blocks(problem: Problem, packed_row: NDArray[np.uint8]) -> NDArray[np.uint8
     # NumPy unpacks, so that verification shares no code with the core.
     bits = np.unpackbits(packed_row, count=problem.width, bitorder="little")
     return bits.reshape(problem.k, problem.block_width)
+
+
+def _apply_hadamards(circuit: QuantumCircuit, qubits: QuantumRegister) -> None:
+    # Most gates are these, and `_append` is Qiskit's documented way to skip its checks on them.
+    for instruction in _hadamard_layer(qubits):
+        circuit._append(instruction)
+
+
+@functools.cache
+def _hadamard_layer(qubits: QuantumRegister) -> list[CircuitInstruction]:
+    return [CircuitInstruction(HGate(), (qubit,)) for qubit in qubits]
 
 
 def _apply_function(

@@ -1,0 +1,70 @@
+"""``kforr circuit``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kforr._atomic import atomic_write, check_writable
+from kforr.cli._shared import DatasetPath, FileN, FileSpace, Overwrite
+
+_PICTURES = (".png", ".svg", ".pdf")
+_SUFFIXES = (".qasm", ".txt", *_PICTURES)
+_MAX_DRAWN = 5_000
+
+
+def circuit(
+    path: DatasetPath,
+    row: Annotated[int, typer.Option(help="The row, counted from 0.")] = 0,
+    hadamard_test: Annotated[
+        bool, typer.Option("--hadamard-test", help="The circuit that measures Φ with its sign.")
+    ] = False,
+    qasm: Annotated[bool, typer.Option("--qasm", help="OpenQASM 3 instead of a drawing.")] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help=f"A file: {', '.join(_SUFFIXES)}.", show_default="print"
+        ),
+    ] = None,
+    overwrite: Overwrite = False,
+    n: FileN = None,
+    space: FileSpace = None,
+) -> None:
+    """Draw a row's circuit, or export it as OpenQASM 3."""
+    import kforr
+    from kforr import circuits
+
+    suffix = output.suffix.lower() if output else ""
+    if output:
+        if qasm and suffix in _PICTURES:
+            raise ValueError(f"--qasm writes text, but {output} names a picture: use .qasm")
+        if not qasm and suffix not in _SUFFIXES:
+            raise ValueError(f"{output} must end in one of {', '.join(_SUFFIXES)}")
+        check_writable(output, overwrite=overwrite)
+    ds = kforr.load(path, n=n, space=space)
+    if not 0 <= row < len(ds):
+        raise ValueError(f"there is no row {row}: {path} has {len(ds)} rows, counted from 0")
+    build = circuits.hadamard_test_circuit if hadamard_test else circuits.forrelation_circuit
+    built = build(ds[row].X[0], ds.n, space=ds.space)
+
+    if output and suffix in _PICTURES:
+        figure = _draw(built, "mpl")
+        with atomic_write(output, overwrite=overwrite) as temporary:
+            figure.savefig(temporary, format=suffix[1:], bbox_inches="tight")
+        return
+    text = circuits.to_qasm(built) if qasm or suffix == ".qasm" else f"{_draw(built, 'text')}\n"
+    if output:
+        with atomic_write(output, overwrite=overwrite) as temporary:
+            temporary.write_text(text, encoding="utf-8")
+    else:
+        print(text, end="")
+
+
+def _draw(built: Any, style: str) -> Any:
+    size = sum(max(1, len(instruction.params)) for instruction in built.data)
+    if size > _MAX_DRAWN:
+        raise ValueError(
+            f"the circuit has {size:,} gates and table entries, and a drawing holds at most "
+            f"{_MAX_DRAWN:,}: export it with --qasm"
+        )
+    return built.draw(style)
