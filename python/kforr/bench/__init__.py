@@ -1,0 +1,33 @@
+"""Compare classifiers on k-Forrelation data, and check the data for shortcuts.
+
+The plots are in `kforr.bench.plots`.
+"""
+
+from kforr._optional import needs_extra
+
+with needs_extra("bench"):
+    from kforr.bench.baselines import BASELINES, FidelityKernelSVC, baseline
+    from kforr.bench.experiment import evaluate
+    from kforr.bench.features import count_features, idle_features
+    from kforr.bench.results import Results
+    from kforr.bench.shortcuts import Audit, audit
+    from kforr.bench.sources import grid
+    from kforr.bench.study import Study, reproduce_study
+    from kforr.bench.svm import CompositeKernelSVC, TunedRBFSVC
+
+__all__ = [
+    "BASELINES",
+    "Audit",
+    "CompositeKernelSVC",
+    "FidelityKernelSVC",
+    "Results",
+    "Study",
+    "TunedRBFSVC",
+    "audit",
+    "baseline",
+    "count_features",
+    "evaluate",
+    "grid",
+    "idle_features",
+    "reproduce_study",
+]
