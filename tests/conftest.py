@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from kforr import _core
+
 
 @pytest.fixture(scope="session")
 def outside_data():
@@ -10,3 +12,12 @@ def outside_data():
     if not os.environ.get("KFORR_DATA"):
         pytest.skip("KFORR_DATA is unset: it names the folder with published/, fourier/ and eeg/")
     return Path(os.environ["KFORR_DATA"])
+
+
+@pytest.fixture(params=_core.simd_levels())
+def simd_level(request):
+    """Run a test at each SIMD level that this machine has."""
+    before = _core.simd_level()
+    _core.set_simd_level(request.param)
+    yield request.param
+    _core.set_simd_level(before)

@@ -1,15 +1,17 @@
 """Rows as users see them, rows packed at one bit a column, and truth tables."""
 
 import itertools
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kforr import _core
-from kforr._arguments import as_int, as_threads
+from kforr._arguments import RandomState, as_int, as_seed, as_threads
 from kforr._memory import require_memory
 from kforr.problem import MAX_N, NEGATIVE_THRESHOLD, POSITIVE_THRESHOLD, Problem, Space
+
+Results = TypeVar("Results", bound=NDArray[Any])
 
 _PACKABLE = frozenset(map(np.dtype, ("i1", "u1", "i4", "i8", "f4", "f8")))
 
@@ -50,14 +52,14 @@ def pack_rows(
             f"{rows.shape[1]} columns: check n and space, and leave out any label column"
         )
     problem = Problem(n, k, space, positive_threshold, negative_threshold)
-    return problem, _core.pack(problem, _packable(rows), as_threads(n_jobs))
+    return problem, _core.pack(problem, _packable(rows, problem.space), as_threads(n_jobs))
 
 
-def _packable(rows: NDArray[Any]) -> NDArray[Any]:
+def _packable(rows: NDArray[Any], space: Space) -> NDArray[Any]:
     if rows.dtype.kind == "b":
         rows = rows.view(np.uint8)
-    elif rows.dtype not in _PACKABLE:
-        # A type that the core does not read is narrowed, if that changes no value.
+    if rows.dtype not in _PACKABLE or (rows.dtype == np.uint8 and space == "general"):
+        # The core would not read this type, or would take 255 for -1: narrow it, if that is exact.
         with np.errstate(invalid="ignore"):
             narrow = rows.real.astype(np.int8)
         changed = narrow != rows
@@ -105,9 +107,9 @@ def decode(X: ArrayLike, n: int) -> NDArray[np.int8]:
     return like_rows(rows, truth_tables(*pack_rows(rows, n)))
 
 
-def like_rows(rows: NDArray[Any], results: NDArray[Any]) -> Any:
+def like_rows(rows: NDArray[Any], results: Results) -> Results:
     """One result for one row, and all of them for a matrix."""
-    return results[0] if rows.ndim == 1 and rows.size else results
+    return cast(Results, results[0]) if rows.ndim == 1 and rows.size else results
 
 
 def policy_functions(n: int) -> NDArray[np.int8]:
@@ -123,3 +125,22 @@ def policy_functions(n: int) -> NDArray[np.int8]:
     bits = range(as_int("n", n, 1, MAX_N))
     sets = (chosen for size in range(4) for chosen in itertools.combinations(bits, size))
     return np.array([[bit in chosen for bit in bits] for chosen in sets], dtype=np.int8)
+
+
+def closest_policy(
+    tables: ArrayLike, n: int, *, random_state: RandomState = None, n_jobs: int | None = -1
+) -> NDArray[np.int8]:
+    """Replace each truth table by the policy function nearest in Hamming distance.
+
+    Takes general-space rows and returns policy rows. Ties are broken uniformly at random.
+
+    Examples
+    --------
+    >>> closest_policy([1, 1, 1, 1, -1, -1, -1, -1], n=3)
+    array([1, 0, 0], dtype=int8)
+    """
+    rows = as_numeric("tables", tables)
+    problem, packed = pack_rows(rows, n, "general", n_jobs=n_jobs)
+    return like_rows(
+        rows, _core.closest_policy(problem, packed, as_seed(random_state), as_threads(n_jobs))
+    )

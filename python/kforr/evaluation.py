@@ -37,10 +37,7 @@ def phi(
     """
     rows = as_numeric("X", X)
     problem, packed = pack_rows(rows, n, space, n_jobs=n_jobs)
-    values: NDArray[np.float64] = like_rows(
-        rows, _core.phi(problem, packed, threads_that_fit(problem, n_jobs))
-    )
-    return values
+    return like_rows(rows, _core.phi(problem, packed, threads_that_fit(problem, n_jobs)))
 
 
 def label(
@@ -64,8 +61,7 @@ def label(
     """
     rows = as_numeric("X", X)
     problem, packed = pack_rows(rows, n, space, positive_threshold, negative_threshold, n_jobs)
-    labels: NDArray[np.int8] = like_rows(rows, evaluate_packed(problem, packed, n_jobs)[1])
-    return labels
+    return like_rows(rows, evaluate_packed(problem, packed, n_jobs)[1])
 
 
 def evaluate_packed(

@@ -46,3 +46,21 @@ impl Rng {
         (self.bits() >> 11) as f64 / (1u64 << 53) as f64
     }
 }
+
+/// What a generator is for; each purpose has its own sequence for the same seed and index.
+pub mod stream {
+    pub const DRAWS: u64 = 1;
+    pub const SWAPS: u64 = 2;
+    pub const SHUFFLES: u64 = 3;
+    pub const TIES: u64 = 4;
+}
+
+/// The numbers below `len` in uniformly random order.
+pub fn permutation(len: usize, seed: u64, index: u64) -> Vec<i64> {
+    let mut rng = Rng::new(seed, stream::SHUFFLES, index);
+    let mut order: Vec<i64> = (0..len as i64).collect();
+    for last in (1..len).rev() {
+        order.swap(last, rng.below(last + 1));
+    }
+    order
+}

@@ -1,0 +1,109 @@
+//! Packing rows, and evaluating packed ones.
+
+use kforr_core::problem::Problem;
+use kforr_core::samplers::nearest;
+use kforr_core::simd::Number;
+use kforr_core::{evaluate, rows};
+use numpy::prelude::*;
+use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray2};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+use crate::arrays::{filled, packed_rows, require};
+use crate::run::run;
+use crate::values;
+
+type Column<'py, T> = Bound<'py, PyArray1<T>>;
+type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
+
+#[pyfunction]
+fn pack<'py>(
+    #[pyo3(from_py_with = values::problem)] problem: Problem,
+    matrix: &Bound<'py, PyAny>,
+    threads: usize,
+) -> PyResult<Matrix<'py, u8>> {
+    fn pack_as<'py, T: Element + Number>(
+        problem: &Problem,
+        matrix: &Bound<'py, PyAny>,
+        threads: usize,
+    ) -> Option<PyResult<Matrix<'py, u8>>> {
+        let (py, matrix) = (matrix.py(), matrix.cast::<PyArray2<T>>().ok()?);
+        Some(filled(py, [matrix.shape()[0], problem.row_bytes()], |packed| {
+            require(matrix.is_c_contiguous() && matrix.shape()[1] == problem.width(), "wrong layout")?;
+            let matrix = matrix.try_readonly()?;
+            let values = matrix.as_slice()?;
+            run(py, threads, |job| rows::pack(problem, values, packed, job))
+        }))
+    }
+    [pack_as::<i8>, pack_as::<u8>, pack_as::<i64>, pack_as::<f64>, pack_as::<f32>, pack_as::<i32>]
+        .iter()
+        .find_map(|pack| pack(&problem, matrix, threads))
+        .unwrap_or_else(|| Err(PyTypeError::new_err("rows of this type cannot be packed")))
+}
+
+#[pyfunction]
+fn check_packed(
+    #[pyo3(from_py_with = values::problem)] problem: Problem,
+    packed: PyReadonlyArray2<'_, u8>,
+    threads: usize,
+) -> PyResult<()> {
+    let (rows, _) = packed_rows(&problem, &packed)?;
+    run(packed.py(), threads, |job| rows::check(&problem, rows, job))
+}
+
+/// Defines a function from packed rows to one array, of the shape given for `count` rows.
+macro_rules! from_packed {
+    ($name:ident -> $array:ident<$element:ty>, |$problem:ident, $count:ident| $shape:expr, $fill:path) => {
+        #[pyfunction]
+        fn $name<'py>(
+            #[pyo3(from_py_with = values::problem)] $problem: Problem,
+            packed: PyReadonlyArray2<'py, u8>,
+            threads: usize,
+        ) -> PyResult<$array<'py, $element>> {
+            let (py, (rows, $count)) = (packed.py(), packed_rows(&$problem, &packed)?);
+            filled(py, $shape, |output| run(py, threads, |job| $fill(&$problem, rows, output, job)))
+        }
+    };
+}
+from_packed!(unpack -> Matrix<i8>, |problem, count| [count, problem.width()], rows::unpack);
+from_packed!(truth_tables -> Matrix<i8>, |problem, count| [count, problem.k << problem.n], rows::truth_tables);
+from_packed!(states -> Matrix<f64>, |problem, count| [count, problem.size()], evaluate::states);
+from_packed!(phi -> Column<f64>, |problem, count| [count], evaluate::phi);
+
+#[pyfunction(name = "evaluate")]
+fn phi_and_labels<'py>(
+    #[pyo3(from_py_with = values::problem)] problem: Problem,
+    packed: PyReadonlyArray2<'py, u8>,
+    threads: usize,
+) -> PyResult<(Column<'py, f64>, Column<'py, i8>)> {
+    let (py, (rows, count)) = (packed.py(), packed_rows(&problem, &packed)?);
+    let mut labels = vec![0; count];
+    let phi = filled(py, [count], |phi| {
+        run(py, threads, |job| evaluate::label(&problem, rows, phi, &mut labels, job))
+    })?;
+    Ok((phi, labels.into_pyarray(py)))
+}
+
+#[pyfunction]
+fn closest_policy<'py>(
+    #[pyo3(from_py_with = values::problem)] problem: Problem,
+    packed: PyReadonlyArray2<'py, u8>,
+    seed: u64,
+    threads: usize,
+) -> PyResult<Matrix<'py, i8>> {
+    let (py, (rows, count)) = (packed.py(), packed_rows(&problem, &packed)?);
+    filled(py, [count, problem.k * problem.n], |blocks| {
+        run(py, threads, |job| nearest::closest_blocks(&problem, rows, seed, blocks, job))
+    })
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(pack, module)?)?;
+    module.add_function(wrap_pyfunction!(check_packed, module)?)?;
+    module.add_function(wrap_pyfunction!(unpack, module)?)?;
+    module.add_function(wrap_pyfunction!(truth_tables, module)?)?;
+    module.add_function(wrap_pyfunction!(states, module)?)?;
+    module.add_function(wrap_pyfunction!(phi, module)?)?;
+    module.add_function(wrap_pyfunction!(phi_and_labels, module)?)?;
+    module.add_function(wrap_pyfunction!(closest_policy, module)?)
+}

@@ -1,0 +1,101 @@
+//! Φ in exact arithmetic, for the instances that rounding leaves undecided.
+//!
+//! The recursion runs modulo several coprime numbers, and the Chinese remainder theorem rebuilds
+//! the integer. Unlike big integers in every entry, that needs only one state vector.
+
+use std::cmp::Ordering;
+
+use num_bigint::{BigInt, BigUint};
+use num_integer::Integer;
+use num_traits::float::FloatCore;
+use num_traits::{Signed, ToPrimitive};
+
+use crate::buffer::Aligned;
+use crate::error::Result;
+use crate::job::Job;
+use crate::policy;
+use crate::problem::{Problem, Space};
+use crate::simd::inverse_sqrt_power;
+use crate::transform::butterfly::Hadamard;
+use crate::transform::source::InPlace;
+use crate::transform::transform;
+
+/// The number `numerator / 2^(exponent / 2)`.
+pub struct ExactPhi {
+    numerator: BigInt,
+    exponent: usize,
+}
+
+/// An exponent for which Φ · 2^(exponent / 2) is an integer.
+pub fn grid_exponent(problem: &Problem, instance: &[u64]) -> usize {
+    match problem.space {
+        Space::General => (problem.k + 1) * problem.n,
+        Space::Policy => {
+            // Only a reflection in an even place divides, by 2^(size - 1).
+            let halvings = |set: &u64| set.count_ones().saturating_sub(1) as usize;
+            let halvings: usize = instance.iter().skip(1).step_by(2).map(halvings).sum();
+            2 * halvings + (1 + problem.k % 2) * problem.n
+        }
+    }
+}
+
+impl ExactPhi {
+    pub fn compute(problem: &Problem, instance: &[u64], job: Job) -> Result<Self> {
+        let exponent = grid_exponent(problem, instance);
+        let surplus = BigUint::from(((problem.k + 1) * problem.n - exponent) / 2);
+        let mut state = Aligned::new(problem.size())?;
+        let (mut numerator, mut product) = (BigInt::ZERO, BigInt::from(1));
+        // Residues stay below twice the modulus, which leaves n bits for a transform.
+        let mut modulus = (1i64 << (61 - problem.n)) + 1;
+        while product.bits() < exponent as u64 / 2 + 3 {
+            modulus -= 2;
+            let big_modulus = BigInt::from(modulus);
+            let Some(inverse) = (&product % &big_modulus).modinv(&big_modulus) else { continue };
+            let half = BigInt::from(modulus / 2 + 1);
+            let residue = sum_modulo(problem, instance, modulus, &mut state, job)?
+                * half.modpow(&surplus.clone().into(), &big_modulus);
+            numerator += &product * ((residue - &numerator) * inverse).mod_floor(&big_modulus);
+            product *= big_modulus;
+        }
+        if &numerator * 2 > product {
+            numerator -= product;
+        }
+        Ok(Self { numerator, exponent })
+    }
+
+    pub fn is_positive(&self) -> bool {
+        self.numerator.is_positive()
+    }
+
+    /// Compares |Φ| with the exact value of a float in `[0, 1]`.
+    pub fn compare_magnitude(&self, threshold: f64) -> Ordering {
+        let (mantissa, power, _) = threshold.integer_decode();
+        let squared = self.numerator.pow(2) << (2 * usize::from(power.unsigned_abs()));
+        squared.cmp(&(BigInt::from(mantissa).pow(2) << self.exponent))
+    }
+
+    pub fn to_f64(&self) -> f64 {
+        let dropped = (self.numerator.bits() as usize).saturating_sub(64);
+        let leading = (&self.numerator >> dropped).to_f64().unwrap_or(f64::NAN);
+        leading * inverse_sqrt_power(self.exponent - 2 * dropped) + 0.0
+    }
+}
+
+/// A number congruent to the sum of Ω_k.
+fn sum_modulo(problem: &Problem, instance: &[u64], modulus: i64, state: &mut [i64], job: Job) -> Result<i64> {
+    const PIECE: usize = 1 << 18;
+    let reciprocal = 1.0 / modulus as f64;
+    for (place, table) in policy::tables(problem, instance).enumerate() {
+        job.for_each(state.chunks_mut(PIECE).zip(table.chunks(PIECE / 64)), |(state, table)| {
+            for (values, word) in state.chunks_mut(64).zip(table) {
+                for (bit, value) in values.iter_mut().enumerate() {
+                    let reduced = *value - modulus * (*value as f64 * reciprocal) as i64;
+                    *value = if place == 0 { 1 } else { reduced } * (1 - 2 * (word >> bit & 1) as i64);
+                }
+            }
+            Ok(())
+        })?;
+        transform::<i64, Hadamard>(state, problem.n, &InPlace, job)?;
+    }
+    Ok(state[0])
+}

@@ -1,0 +1,50 @@
+//! Packed rows, at one bit a column with the least significant first, to and from instances.
+
+use crate::problem::{Problem, low_bits};
+
+/// The 57 or more bits from `bit` on, with zeros past the end.
+#[inline(always)]
+pub fn bits_at(bytes: &[u8], bit: usize) -> u64 {
+    let rest = &bytes[bit / 8..];
+    let word = match rest.first_chunk() {
+        Some(word) => u64::from_le_bytes(*word),
+        None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
+    word >> (bit % 8)
+}
+
+/// Reads as many rows as `instances` holds.
+pub fn read(problem: &Problem, rows: &[u8], instances: &mut [u64]) {
+    let width = problem.block_width();
+    if width >= 64 {
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(instances);
+        return bytes.copy_from_slice(&rows[..bytes.len()]);
+    }
+    let row_bytes = problem.row_bytes();
+    for (row, instance) in instances.chunks_exact_mut(problem.k).enumerate() {
+        let bytes = &rows[row * row_bytes..];
+        for (place, function) in instance.iter_mut().enumerate() {
+            *function = bits_at(bytes, place * width) & low_bits(width);
+        }
+    }
+}
+
+/// Writes one instance as one row.
+pub fn write(problem: &Problem, instance: &[u64], row: &mut [u8]) {
+    let width = problem.block_width();
+    if width >= 64 {
+        return row.copy_from_slice(bytemuck::cast_slice(instance));
+    }
+    let (mut pending, mut count, mut written) = (0u64, 0, 0);
+    for &function in instance {
+        pending |= function << count;
+        count += width;
+        if count >= 32 {
+            row[written..written + 4].copy_from_slice(&(pending as u32).to_le_bytes());
+            (pending, count, written) = (pending >> 32, count - 32, written + 4);
+        }
+    }
+    for (byte, value) in row[written..].iter_mut().zip(pending.to_le_bytes()) {
+        *byte = value;
+    }
+}

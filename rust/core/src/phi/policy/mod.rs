@@ -1,0 +1,104 @@
+//! Φ in the policy space at O(2^n) a function, by simulating the circuit without its Hadamards.
+
+mod ops;
+mod plan;
+mod stages;
+
+use fearless_simd::prelude::*;
+
+use super::Kernel;
+use crate::buffer::Aligned;
+use crate::error::Result;
+use crate::job::Job;
+use crate::problem::Problem;
+use crate::simd::{MAX_LANES, Real, Vector, inverse_sqrt_power};
+use ops::Executor;
+use plan::Plan;
+use stages::Blocking;
+
+pub fn simulator<S: Simd, T: Real>(simd: S, problem: Problem) -> Result<Box<dyn Kernel>> {
+    let state = match blocking::<T>(problem.n) {
+        None => State::Whole(vec![SimdBase::splat(simd, T::of(0)); problem.size() / Vector::<T, S>::LEN]),
+        Some(blocking) => State::Blocked(Aligned::new(problem.size())?, blocking),
+    };
+    Ok(Box::new(Simulator::<S, T> {
+        simd,
+        problem,
+        plan: Plan::default(),
+        executor: Executor::new(simd),
+        state,
+    }))
+}
+
+/// Blocks fix the order of the operations, so they depend on nothing about the machine.
+fn blocking<T>(n: usize) -> Option<Blocking> {
+    let tune = |name: &str, default: u32| std::env::var(name).map_or(default, |v| v.parse().unwrap());
+    let narrow = 3 - size_of::<T>().ilog2();
+    (n as u32 > tune("WHOLE", 16) + narrow)
+        .then(|| Blocking { qubits: tune("QUBITS", 14) + narrow, contiguous: tune("CONTIG", 5) + narrow })
+}
+
+enum State<S: Simd, T: Real> {
+    Whole(Vec<Vector<T, S>>),
+    Blocked(Aligned<T>, Blocking),
+}
+
+struct Simulator<S: Simd, T: Real> {
+    simd: S,
+    problem: Problem,
+    plan: Plan,
+    executor: Executor<S, T>,
+    state: State<S, T>,
+}
+
+impl<S: Simd, T: Real> Simulator<S, T> {
+    /// Takes the amplitudes of the resident qubits from the start of the plan to its end.
+    fn run(&mut self, resident: &mut [T; MAX_LANES], job: Job) -> Result<()> {
+        let lanes = Vector::<T, S>::LEN;
+        match &mut self.state {
+            State::Whole(state) => {
+                self.plan.settle_free();
+                for (vector, values) in state.iter_mut().zip(resident.chunks_exact(lanes)) {
+                    *vector = SimdBase::from_slice(self.simd, values);
+                }
+                for (index, ops) in self.plan.ops.chunks(1024).enumerate() {
+                    if index > 0 {
+                        job.check()?;
+                    }
+                    self.executor.run(state, 0, ops);
+                }
+                for (vector, values) in state.iter().zip(resident.chunks_exact_mut(lanes)) {
+                    vector.store_slice(values);
+                }
+            }
+            State::Blocked(state, blocking) => {
+                let stages = stages::schedule(&mut self.plan.ops, *blocking);
+                self.plan.settle_free();
+                state[..MAX_LANES].copy_from_slice(resident);
+                for stage in stages {
+                    stage.run(self.simd, &self.executor, &self.plan.ops, state, job)?;
+                }
+                resident.copy_from_slice(&state[..MAX_LANES]);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<S: Simd, T: Real> Kernel for Simulator<S, T> {
+    fn estimate(&mut self, instances: &[u64], phi: &mut [f64], job: Job) -> Result<()> {
+        for (instance, phi) in instances.chunks_exact(self.problem.k).zip(phi) {
+            self.plan.build(self.problem.n, instance);
+            let (start, end) = (self.plan.uniform_start as usize, self.plan.uniform_end as usize);
+            let mut resident = std::array::from_fn(|index| T::of(i8::from(index & !start == 0)));
+            self.run(&mut resident, job)?;
+            let mut sums: [f64; MAX_LANES] =
+                std::array::from_fn(|index| resident[index].into() * f64::from(index & !end == 0));
+            for half in [8, 4, 2, 1] {
+                (0..half).for_each(|index| sums[index] += sums[index + half]);
+            }
+            *phi = sums[0] * inverse_sqrt_power(self.plan.exponent) + 0.0;
+        }
+        Ok(())
+    }
+}

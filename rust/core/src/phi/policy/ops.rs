@@ -1,0 +1,160 @@
+//! Applies operations to a state of whole vectors.
+//!
+//! The lowest bits of an amplitude's index pick its lane, and the others its vector. Alternating
+//! sums always take the highest target first, wherever that boundary lies.
+
+use std::cell::Cell;
+
+use fearless_simd::prelude::*;
+
+use super::plan::{Kind, Op, take_lowest};
+use crate::simd::{MAX_LANES, Real, Vector, exchange_indices};
+
+pub struct Executor<S: Simd, T: Real> {
+    simd: S,
+    /// For each set of controls among the lanes: one where they are all set, else zero.
+    selected: [Vector<T, S>; MAX_LANES],
+    /// For each target among the lanes, the shuffle that exchanges its pairs.
+    exchanges: [<Vector<T, S> as SimdBase<S>>::ByteVector; 4],
+}
+
+impl<S: Simd, T: Real> Executor<S, T> {
+    const LANES: u32 = Vector::<T, S>::LEN as u32;
+
+    pub fn new(simd: S) -> Self {
+        let selected = |set: usize| SimdBase::from_fn(simd, |lane| T::of(i8::from(lane & set == set)));
+        Self {
+            simd,
+            selected: std::array::from_fn(selected),
+            exchanges: std::array::from_fn(|bit| exchange_indices::<S, Vector<T, S>>(simd, 1 << bit)),
+        }
+    }
+
+    /// Applies `ops` to `block`, the amplitudes whose higher index bits are those of `outer`.
+    pub fn run(&self, block: &mut [Vector<T, S>], outer: u32, ops: &[Op]) {
+        let inner = block.len() as u32 * Self::LANES - 1;
+        let block = Cell::from_mut(block).as_slice_of_cells();
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                for op in ops.iter().filter(|op| outer & !op.free == op.controls & !inner) {
+                    self.apply(block, Op { controls: op.controls & inner, free: op.free & inner, ..*op });
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn apply(&self, block: &[Cell<Vector<T, S>>], op: Op) {
+        let (gather, spread) = match op.kind {
+            Kind::Reflect => {
+                let across = (op.targets / Self::LANES).count_ones();
+                return match across + 4 * (op.targets % Self::LANES).count_ones() {
+                    0 => self.reflect::<4, 0, 0>(block, op),
+                    1 => self.reflect::<4, 1, 0>(block, op),
+                    2 => self.reflect::<4, 2, 0>(block, op),
+                    3 => self.reflect::<8, 3, 0>(block, op),
+                    4 => self.reflect::<4, 0, 1>(block, op),
+                    5 => self.reflect::<4, 1, 1>(block, op),
+                    6 => self.reflect::<4, 2, 1>(block, op),
+                    8 => self.reflect::<4, 0, 2>(block, op),
+                    9 => self.reflect::<4, 1, 2>(block, op),
+                    _ => self.reflect::<4, 0, 3>(block, op),
+                };
+            }
+            Kind::JoinUniform => (0, 1),
+            Kind::JoinZero => (0, 0),
+            Kind::LeaveUniform => (1, 0),
+            Kind::LeaveZero => return,
+        };
+        Self::sweep::<4, 1>(
+            block,
+            op,
+            #[inline(always)]
+            |vectors| {
+                for [low, high] in vectors.as_chunks_mut().0 {
+                    (*low, *high) = (*low + *high * T::of(gather), *low * T::of(spread));
+                }
+            },
+        );
+    }
+
+    /// A reflection with `ACROSS` targets that pick a vector and `WITHIN` that pick a lane.
+    #[inline(always)]
+    fn reflect<const R: usize, const ACROSS: usize, const WITHIN: usize>(
+        &self,
+        block: &[Cell<Vector<T, S>>],
+        op: Op,
+    ) {
+        let share = 2.0 / f64::from(1 << (ACROSS + WITHIN));
+        let selected = self.selected[(op.controls % Self::LANES) as usize];
+        let factors = [selected * T::from_f64(-share), selected * T::from_f64(share)];
+        let mut lane_targets = op.targets % Self::LANES;
+        let mut exchanges = [self.exchanges[0]; WITHIN];
+        for exchange in exchanges.iter_mut().rev() {
+            *exchange = self.exchanges[take_lowest(&mut lane_targets).trailing_zeros() as usize % 4];
+        }
+        Self::sweep::<R, ACROSS>(
+            block,
+            op,
+            #[inline(always)]
+            |vectors| {
+                let mut sums = *vectors;
+                for first in (0..R).step_by(1 << ACROSS) {
+                    for target in (0..ACROSS).rev() {
+                        for index in first..first + (1 << target) {
+                            sums[index] -= sums[index + (1 << target)];
+                        }
+                    }
+                    let mut sum = sums[first];
+                    for exchange in exchanges {
+                        sum -= sum.swizzle_dyn(exchange);
+                    }
+                    for index in 0..1usize << ACROSS {
+                        let factor = factors[index.count_ones() as usize % 2];
+                        vectors[first + index] = T::multiply_add(sum, factor, vectors[first + index]);
+                    }
+                }
+            },
+        );
+    }
+
+    /// Calls `update` on the vectors of `op`, `R` at a time, with the targets as the lowest bits
+    /// of the position among them. Free bits fill up the rest; if they run out, vectors repeat.
+    #[inline(always)]
+    fn sweep<const R: usize, const ACROSS: usize>(
+        block: &[Cell<Vector<T, S>>],
+        op: Op,
+        update: impl Fn(&mut [Vector<T, S>; R]),
+    ) {
+        let (mut targets, mut free) = (op.targets / Self::LANES, op.free / Self::LANES);
+        let mut offsets = [(op.controls / Self::LANES) as usize; R];
+        for bit in 0..R.ilog2() as usize {
+            let stride = take_lowest(if bit < ACROSS { &mut targets } else { &mut free });
+            for index in 0..1 << bit {
+                offsets[index + (1 << bit)] = offsets[index] + stride as usize;
+            }
+        }
+        // Slices of one length let the compiler drop the bounds checks in the loop.
+        let free = free as usize;
+        let mut rows = [block; R];
+        for (row, offset) in rows.iter_mut().zip(offsets) {
+            *row = &block[offset..][..=free];
+        }
+        let mut index = 0;
+        loop {
+            let mut vectors = [rows[0][index].get(); R];
+            for (vector, row) in vectors.iter_mut().zip(rows) {
+                *vector = row[index].get();
+            }
+            update(&mut vectors);
+            for (vector, row) in vectors.into_iter().zip(rows) {
+                row[index].set(vector);
+            }
+            index = index.wrapping_sub(free) & free;
+            if index == 0 {
+                break;
+            }
+        }
+    }
+}

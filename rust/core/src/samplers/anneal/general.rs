@@ -1,0 +1,106 @@
+//! Redraws a truth table as the signs of w plus Gaussian noise.
+//!
+//! The noise falls while Φ is short of the goal and rises while it is beyond, so the tables stay
+//! as random as the goal allows.
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+
+use super::{Moves, Plateau, TOLERANCE};
+use crate::error::Result;
+use crate::job::Job;
+use crate::problem::Problem;
+use crate::rng::Rng;
+use crate::samplers::fourier::pack_signs;
+use crate::samplers::normals::Normals;
+use crate::simd::{MAX_LANES, inverse_sqrt_power, level};
+
+pub struct NoisySigns {
+    problem: Problem,
+    goal: f32,
+    normals: Normals,
+    /// The noise, in units of w's usual size.
+    temperature: f32,
+    proposal: Vec<u64>,
+    plateau: Plateau,
+}
+
+impl NoisySigns {
+    pub fn new(problem: &Problem) -> Self {
+        // Φ hugs the goal, so that lies on the safe side unless Φ's values are few and ties count.
+        let coarse = inverse_sqrt_power((problem.k + 1) * problem.n) as f32 > 4.0 * TOLERANCE;
+        let goal = problem.positive_threshold as f32 + if coarse { -TOLERANCE } else { TOLERANCE };
+        Self {
+            problem: *problem,
+            goal: goal.clamp(TOLERANCE, 1.0 - TOLERANCE),
+            normals: Normals::default(),
+            temperature: 0.0,
+            proposal: vec![0; problem.table_words()],
+            plateau: Plateau::default(),
+        }
+    }
+
+    /// Draws a proposal, and returns its Φ.
+    #[inline(always)]
+    fn propose<S: Simd>(&mut self, simd: S, w: &[f32]) -> f32 {
+        let spread = self.temperature / w.len() as f32;
+        let mut room = [0.0; Normals::MAX_LEN];
+        let mut phi = 0.0;
+        for (w, table) in w.chunks(Normals::MAX_LEN).zip(self.proposal.chunks_mut(Normals::MAX_LEN / 64)) {
+            let noisy = &mut room[..w.len()];
+            for ((noisy, w), normal) in noisy.iter_mut().zip(w).zip(self.normals.take(w.len())) {
+                *noisy = w + spread * normal;
+            }
+            pack_signs(simd, noisy, table);
+            noisy.iter_mut().zip(w).for_each(|(noisy, &w)| *noisy = if *noisy < 0.0 { -w } else { w });
+            phi += sum(noisy);
+        }
+        phi as f32
+    }
+}
+
+/// Adds in one order, whatever the width of the machine's vectors.
+#[inline(always)]
+fn sum(values: &[f32]) -> f64 {
+    let (rows, rest) = values.as_chunks::<MAX_LANES>();
+    let columns =
+        rows.iter().fold([0.0; MAX_LANES], |sums, row| std::array::from_fn(|lane| sums[lane] + row[lane]));
+    columns.iter().chain(rest).map(|&value| f64::from(value)).sum()
+}
+
+impl Moves for NoisySigns {
+    fn goal(&self) -> f32 {
+        self.goal
+    }
+
+    fn start(&mut self, rng: &mut Rng, _: &[u64]) {
+        self.normals.seed(rng, self.problem.k * self.problem.size());
+        // Much noise gives Φ of about 0.8 / temperature, so this starts well below the goal.
+        (self.temperature, self.plateau) = (1.0 / self.goal, Plateau::default());
+    }
+
+    fn redraw(
+        &mut self,
+        w: &mut [f32],
+        function: &mut [u64],
+        arrived: bool,
+        _: &mut Rng,
+        _: Job,
+    ) -> Result<f32> {
+        let proposed = dispatch!(level(), simd => self.propose(simd, w));
+        let reached = proposed >= self.goal;
+        // Cooling takes a sweep or so, so that no one function does all the work.
+        let rate = (1.0 / self.problem.k as f32).clamp(0.01, 0.05);
+        self.temperature = (self.temperature * if reached { 1.0 + rate / 4.0 } else { 1.0 - rate }).max(1e-6);
+        if reached || !arrived {
+            function.copy_from_slice(&self.proposal);
+            return Ok(proposed);
+        }
+        Ok(self.goal)
+    }
+
+    fn persists(&mut self, phi: f32) -> bool {
+        // The gap to one shrinks slowly near the top, so growth is measured on its inverse.
+        self.temperature > 0.02 || self.plateau.length(1.0 / (1.001 - phi), 1.01) < 8
+    }
+}

@@ -1,0 +1,167 @@
+//! Annealing: one Markov chain a row, which redraws one function at a time to raise Φ.
+//!
+//! With w the state before a place times the state propagated back to it from the end, a function
+//! f in that place gives Φ = Σ w(x) f(x), so one vector prices every replacement. Each layer is
+//! its own inverse, so moving to the next place costs two transforms and no memory.
+
+mod general;
+mod policy;
+
+use fearless_simd::dispatch;
+
+use super::Sampler;
+use super::random::Random;
+use crate::buffer::{Aligned, zeroed};
+use crate::error::Result;
+use crate::job::Job;
+use crate::policy::write_table;
+use crate::problem::{Problem, Space};
+use crate::rng::Rng;
+use crate::simd::level;
+use crate::wave::Wave;
+
+/// Above the rounding error that a chain's single-precision Φ has in practice.
+/// Labels do not rest on it: every row is labelled exactly afterwards.
+const TOLERANCE: f32 = 4e-6;
+/// The sweeps that spread a chain over the positive class once it is there.
+const MIXING_SWEEPS: usize = 2;
+
+pub fn sampler(problem: Problem) -> Result<Box<dyn Sampler>> {
+    Ok(match problem.space {
+        Space::Policy => Box::new(Chain::new(problem, policy::HeatBath::new(&problem))?),
+        Space::General => Box::new(Chain::new(problem, general::NoisySigns::new(&problem))?),
+    })
+}
+
+/// How the functions of one space are redrawn.
+trait Moves {
+    /// The value that a chain's Φ must reach.
+    fn goal(&self) -> f32;
+
+    /// Prepares for a new chain.
+    fn start(&mut self, rng: &mut Rng, instance: &[u64]);
+
+    /// Redraws `function` given w, which it may overwrite, and returns the new Φ.
+    /// Once `arrived`, Φ must stay at the goal or above, and its value is not used.
+    fn redraw(
+        &mut self,
+        w: &mut [f32],
+        function: &mut [u64],
+        arrived: bool,
+        rng: &mut Rng,
+        job: Job,
+    ) -> Result<f32>;
+
+    /// Learns Φ after a sweep that fell short, and returns whether another is worth it.
+    fn persists(&mut self, phi: f32) -> bool;
+}
+
+struct Chain<M> {
+    problem: Problem,
+    moves: M,
+    random: Random,
+    /// The states that reach the current place from behind and from ahead.
+    behind: Wave<f32>,
+    ahead: Wave<f32>,
+    w: Aligned<f32>,
+    table: Vec<u64>,
+}
+
+impl<M: Moves> Chain<M> {
+    fn new(problem: Problem, moves: M) -> Result<Self> {
+        Ok(Self {
+            problem,
+            moves,
+            random: Random::new(problem, None)?,
+            behind: Wave::new(problem.n)?,
+            ahead: Wave::new(problem.n)?,
+            w: Aligned::new(problem.size())?,
+            table: zeroed(problem.table_words())?,
+        })
+    }
+
+    fn weigh(&mut self) {
+        let scale = (self.behind.scale() * self.ahead.scale()) as f32;
+        let (w, behind, ahead) = (&mut *self.w, self.behind.values(), self.ahead.values());
+        dispatch!(level(), _ => for ((w, behind), ahead) in w.iter_mut().zip(behind).zip(ahead) {
+            *w = behind * ahead * scale;
+        });
+    }
+}
+
+fn table<'a>(space: Space, function: &'a [u64], room: &'a mut [u64]) -> &'a [u64] {
+    if space == Space::General {
+        return function;
+    }
+    write_table(function[0], room);
+    room
+}
+
+impl<M: Moves> Sampler for Chain<M> {
+    fn draw(&mut self, rng: &mut Rng, instance: &mut [u64], job: Job) -> Result<()> {
+        let Problem { k, space, .. } = self.problem;
+        let words = self.problem.function_words();
+        self.random.draw(rng, instance, job)?;
+        self.moves.start(rng, instance);
+        // Either direction may come first, so that neither end of a row is special.
+        let mut forwards = rng.bits() >> 63 == 0;
+        let at = |step: usize, forwards: bool| {
+            let place = if forwards { step } else { k - 1 - step };
+            place * words..(place + 1) * words
+        };
+        self.behind.reset(job)?;
+        for step in 0..k - 1 {
+            self.behind.step(Some(table(space, &instance[at(step, !forwards)], &mut self.table)), job)?;
+        }
+        let (mut phi, mut mixing_left) = (0.0, None);
+        loop {
+            // The state that has come all the way is the one that the way back undoes.
+            std::mem::swap(&mut self.behind, &mut self.ahead);
+            self.behind.reset(job)?;
+            for step in 0..k {
+                self.weigh();
+                phi = self.moves.redraw(
+                    &mut self.w,
+                    &mut instance[at(step, forwards)],
+                    mixing_left.is_some(),
+                    rng,
+                    job,
+                )?;
+                mixing_left = match mixing_left {
+                    None => (phi >= self.moves.goal()).then_some((MIXING_SWEEPS * k).max(32)),
+                    Some(1) => return Ok(()),
+                    Some(left) => Some(left - 1),
+                };
+                if step + 1 < k {
+                    self.behind
+                        .step(Some(table(space, &instance[at(step, forwards)], &mut self.table)), job)?;
+                    self.ahead.step(None, job)?;
+                    self.ahead.flip(table(space, &instance[at(step + 1, forwards)], &mut self.table), job)?;
+                }
+            }
+            if mixing_left.is_none() && !self.moves.persists(phi) {
+                return Ok(());
+            }
+            forwards = !forwards;
+        }
+    }
+}
+
+/// Tells when Φ has stopped growing.
+#[derive(Default)]
+struct Plateau {
+    best: f32,
+    sweeps: usize,
+}
+
+impl Plateau {
+    /// The sweeps since Φ last grew by the factor `growth`.
+    fn length(&mut self, phi: f32, growth: f32) -> usize {
+        if phi > self.best * growth + TOLERANCE {
+            *self = Self { best: phi, sweeps: 0 };
+        } else {
+            self.sweeps += 1;
+        }
+        self.sweeps
+    }
+}

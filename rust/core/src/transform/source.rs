@@ -1,0 +1,70 @@
+//! What a transform does to its input on the way in, while it is in the cache anyway.
+
+use fearless_simd::prelude::*;
+
+use crate::simd::{Number, Real, Vector};
+
+/// The vectors that the first pass holds at once.
+pub const GROUP: usize = 8;
+
+pub trait Source<T: Number>: Sync {
+    /// The stages that [`Self::fill`] has already done.
+    const STAGES_DONE: usize = 0;
+
+    /// Writes the block that starts at entry `start`.
+    #[inline(always)]
+    fn fill(&self, _start: usize, _block: &mut [T]) {}
+
+    /// Changes the group of vectors that starts at entry `start`.
+    #[inline(always)]
+    fn map<S: Simd>(&self, _simd: S, _start: usize, _group: &mut [Vector<T, S>; GROUP]) {}
+}
+
+/// The data as it is.
+pub struct InPlace;
+
+impl<T: Number> Source<T> for InPlace {}
+
+/// The data times a packed truth table.
+pub struct Signs<'a>(pub &'a [u64]);
+
+impl<T: Real> Source<T> for Signs<'_> {
+    #[inline(always)]
+    fn map<S: Simd>(&self, simd: S, start: usize, group: &mut [Vector<T, S>; GROUP]) {
+        let lanes = Vector::<T, S>::LEN;
+        let lane_numbers = T::Words::<S>::from_fn(simd, |lane| T::word(lane as u64));
+        for (part, vectors) in group.chunks_mut(T::BITS / lanes).enumerate() {
+            let bit = start + part * T::BITS;
+            let word = self.0.get(bit / 64).map_or(0, |word| word >> (bit % 64));
+            let words = T::Words::<S>::splat(simd, T::word(word)) >> lane_numbers;
+            for (index, vector) in vectors.iter_mut().enumerate() {
+                *vector = T::flip::<S>(*vector, words, index * lanes);
+            }
+        }
+    }
+}
+
+/// Packed truth tables of eight or more entries; the spectrum of each byte is looked up.
+pub struct Bits<'a>(pub &'a [u8]);
+
+pub static BYTE_SPECTRA: [[i32; 8]; 256] = {
+    let mut spectra = [[0; 8]; 256];
+    let mut entry = 0usize;
+    while entry < 256 * 64 {
+        let (byte, y, x) = (entry / 64, entry / 8 % 8, entry % 8);
+        spectra[byte][y] += 1 - 2 * (((byte >> x) + (x & y).count_ones() as usize) % 2) as i32;
+        entry += 1;
+    }
+    spectra
+};
+
+impl Source<i32> for Bits<'_> {
+    const STAGES_DONE: usize = 3;
+
+    #[inline(always)]
+    fn fill(&self, start: usize, block: &mut [i32]) {
+        for (values, &byte) in block.as_chunks_mut().0.iter_mut().zip(&self.0[start / 8..]) {
+            *values = BYTE_SPECTRA[usize::from(byte)];
+        }
+    }
+}
