@@ -39,3 +39,17 @@ class Distinct:
     def admit(
         self, fingerprints: _Words, parents: _Words, labels: _Small, room: list[int]
     ) -> list[NDArray[np.int64]]: ...
+
+QAOA_MAX_QUBITS: int
+
+def qaoa_solve(
+    qubos: _Floats,
+    place_values: list[int],
+    start: list[float],
+    sharpness: float,
+    max_iterations: int,
+    attempts: list[int],
+    seed: int,
+    threads: int,
+) -> dict[str, NDArray[Any]]: ...
+def qaoa_probabilities(qubo: _Floats, angles: list[float]) -> _Floats: ...

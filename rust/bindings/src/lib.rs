@@ -3,6 +3,7 @@
 //! The Python layer passes aligned, native-endian arrays in C order.
 
 mod arrays;
+mod qaoa;
 mod rows;
 mod run;
 mod sampling;
@@ -38,6 +39,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(simd_level, module)?)?;
     module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
     module.add_function(wrap_pyfunction!(set_simd_level, module)?)?;
+    qaoa::register(module)?;
     rows::register(module)?;
     sampling::register(module)?;
     transform::register(module)?;

@@ -16,6 +16,7 @@ pub mod packed;
 pub mod phi;
 pub mod policy;
 pub mod problem;
+pub mod qaoa;
 pub mod rng;
 pub mod rows;
 pub mod samplers;
