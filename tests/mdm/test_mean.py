@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from kforr.mdm import qaoa_mean
+from numpy.testing import assert_allclose, assert_array_equal
+from pyriemann.geometry.mean import gmean
+
+pytestmark = pytest.mark.parametrize("metric", ["logeuclid", "euclid"])
+
+
+def relative_error(ours, theirs):
+    return np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
+
+
+def test_the_mean_of_eeg_is_pyriemanns(eeg, metric):
+    X, _ = eeg()
+    mean = qaoa_mean(X, metric=metric, random_state=0)
+    assert relative_error(mean, gmean(X, metric=metric)) < 1e-6
+    assert_array_equal(mean, mean.T)
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e-12, 1, 1e100])
+@pytest.mark.parametrize(("channels", "upper_bound"), [(1, 7), (3, 2), (5, 100)])
+def test_weighted_means_of_any_size_and_scale(blobs, metric, scale, channels, upper_bound):
+    X, _ = blobs(channels=channels)
+    weights = np.arange(len(X))
+    mean = qaoa_mean(
+        X * scale, metric=metric, sample_weight=weights, upper_bound=upper_bound, random_state=0
+    )
+    assert relative_error(mean / scale, gmean(X, metric=metric, sample_weight=weights)) < 1e-6
+
+
+def test_small_eigenvalues_keep_the_tolerance(metric):
+    rng = np.random.default_rng(0)
+    basis = np.linalg.qr(rng.normal(size=(4, 4)))[0]
+    X = basis * (rng.uniform(1, 9, (8, 1, 4)) * [1, 1e-3, 1e-6, 1e-10]) @ basis.T
+    mean = qaoa_mean(X, metric=metric, tol=0.1, random_state=0)
+    assert_allclose(np.linalg.eigvalsh(mean), np.linalg.eigvalsh(gmean(X, metric=metric)), 0.1)
+
+
+def test_missed_picks_do_not_lose_the_mean(blobs, metric):
+    X, _ = blobs()
+    mean = qaoa_mean(X, metric=metric, shots=3, random_state=0)
+    assert relative_error(mean, gmean(X, metric=metric)) < 1e-6
+    with pytest.raises(RuntimeError, match="keeps missing"):
+        qaoa_mean(X, metric=metric, shots=1, reps=1, upper_bound=1023, random_state=0)
+
+
+def test_one_matrix_is_its_own_mean_and_tolerance_stops_at_rounding(blobs, metric):
+    X, _ = blobs()
+    assert_allclose(qaoa_mean(X[:1], metric=metric), X[0])
+    assert relative_error(qaoa_mean(X, metric=metric, tol=1e-300), gmean(X, metric=metric)) < 1e-13
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metric": "riemann"}, "'logeuclid', 'euclid'"),
+        ({"tol": 0}, "tol must be"),
+        ({"upper_bound": 1}, "at least 2"),
+        ({"sample_weight": [1]}, "shape"),
+    ],
+)
+def test_bad_options(blobs, metric, options, message):
+    with pytest.raises(ValueError, match=message):
+        qaoa_mean(blobs()[0], **{"metric": metric, **options})
