@@ -95,6 +95,9 @@ class ForrelationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
         rng = np.random.default_rng(self._seed)
         phi, shots = self._evaluate(problem, packed, rng)
         if shots is not None:
+            if self.backend is not None:
+                for code in range(2):
+                    phi[codes == code] = _without_shot_variance(phi[codes == code], shots)
             # One estimate a row would leave the cut to the luck of a few rows in the tails.
             repeats = -(-_SIMULATED_ESTIMATES // len(phi))
             phi = phi_from_zeros(sample_zeros(np.tile(phi, repeats), shots, rng), shots)
@@ -145,6 +148,14 @@ class ForrelationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
 
         executor = Executor(problem, self.backend, self.shots, self.pass_manager, rng)
         return executor.estimate_phi(packed), executor.shots
+
+
+def _without_shot_variance(estimates: NDArray[np.float64], shots: int) -> NDArray[np.float64]:
+    """Shrink estimates to their mean, so that drawing shots again does not count noise twice."""
+    mean, variance = float(estimates.mean()), float(estimates.var())
+    from_shots = float(np.mean(1 - estimates**2)) / max(1, shots - 1)
+    kept: float = (1 - from_shots / variance) ** 0.5 if variance > from_shots else 0
+    return mean + kept * (estimates - mean)
 
 
 def _best_cut(phi: NDArray[np.float64], belongs_above: NDArray[np.bool_]) -> float:

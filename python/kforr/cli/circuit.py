@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from kforr._atomic import atomic_write, check_writable
-from kforr.cli._shared import DatasetPath, FileN, FileSpace, Overwrite
+from kforr.cli._shared import DatasetPath, FileN, FileSpace, LabelColumn, Overwrite
 
 _PICTURES = (".png", ".svg", ".pdf")
 _SUFFIXES = (".qasm", ".txt", *_PICTURES)
@@ -29,6 +29,7 @@ def circuit(
     overwrite: Overwrite = False,
     n: FileN = None,
     space: FileSpace = None,
+    label_column: LabelColumn = None,
 ) -> None:
     """Draw a row's circuit, or export it as OpenQASM 3."""
     import kforr
@@ -41,7 +42,7 @@ def circuit(
         if not qasm and suffix not in _SUFFIXES:
             raise ValueError(f"{output} must end in one of {', '.join(_SUFFIXES)}")
         check_writable(output, overwrite=overwrite)
-    ds = kforr.load(path, n=n, space=space)
+    ds = kforr.load(path, n=n, space=space, label_column=label_column)
     if not 0 <= row < len(ds):
         raise ValueError(f"there is no row {row}: {path} has {len(ds)} rows, counted from 0")
     build = circuits.hadamard_test_circuit if hadamard_test else circuits.forrelation_circuit

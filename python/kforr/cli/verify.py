@@ -4,7 +4,17 @@ from typing import Annotated
 
 import typer
 
-from kforr.cli._shared import AsJson, DatasetPath, FileN, FileSpace, Seed, print_json, print_table
+from kforr.cli._shared import (
+    AsJson,
+    DatasetPath,
+    FileN,
+    FileSpace,
+    LabelColumn,
+    Seed,
+    print_json,
+    print_table,
+)
+from kforr.cli.convert import Threshold
 
 _LISTED = 50
 
@@ -24,13 +34,23 @@ def verify(
     seed: Seed = None,
     n: FileN = None,
     space: FileSpace = None,
+    positive_threshold: Threshold = None,
+    negative_threshold: Threshold = None,
+    label_column: LabelColumn = None,
     as_json: AsJson = False,
 ) -> None:
     """Check a dataset's labels on Qiskit Aer. Exits with status 1 if a row disagrees."""
     import kforr
     from kforr import circuits
 
-    ds = kforr.load(path, n=n, space=space)
+    ds = kforr.load(
+        path,
+        n=n,
+        space=space,
+        positive_threshold=positive_threshold,
+        negative_threshold=negative_threshold,
+        label_column=label_column,
+    )
     report = circuits.verify(
         ds, shots=shots, sample=sample, confidence=confidence, random_state=seed, progress=True
     )
