@@ -1,9 +1,8 @@
 import itertools
 
 import numpy as np
-import pytest
-
 import oracle
+import pytest
 from kforr.moments import phi_moments
 
 

@@ -6,11 +6,11 @@ import hashlib
 import types
 import zipfile
 from collections.abc import Iterator, Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import sklearn
 
 import kforr
 from kforr._atomic import AnyPath, atomic_write
@@ -31,7 +31,7 @@ class Checkpoint:
     def key(self, *inputs: Any) -> str:
         digest = hashlib.sha256()
         if self.folder:
-            for piece in _pieces((_versions(), inputs), {}):
+            for piece in _pieces((kforr.__version__, sklearn.__version__, inputs), {}):
                 digest.update(len(piece).to_bytes(8) + piece)
         return digest.hexdigest()[:32]
 
@@ -56,11 +56,6 @@ class Checkpoint:
         if self.folder:
             with atomic_write(self.folder / f"run-{key}.npz", overwrite=True) as path:
                 np.savez(path, **fields)
-
-
-@functools.cache
-def _versions() -> tuple[str, str]:
-    return version("kforr"), version("scikit-learn")
 
 
 def _pieces(value: Any, seen: dict[int, tuple[int, Any]]) -> Iterator[bytes]:

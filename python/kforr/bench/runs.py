@@ -155,5 +155,5 @@ def _scores(model: Any, X: NDArray[np.float64]) -> NDArray[np.float64]:
         classes = list(np.ravel(getattr(model, "classes_", (-1, 1))))
         scores = values[:, classes.index(1) if values.shape[1] == len(classes) == 2 else -1]
         if not np.isnan(scores).any():
-            return np.nan_to_num(scores)  # infinite margins become the largest finite ones
+            return np.asarray(np.nan_to_num(scores))  # infinite margins become finite
     return np.empty(0)

@@ -110,6 +110,7 @@ def audit(
         raise ValueError(f"limit is an accuracy from 0.5 to below 1, not {limit}")
     max_rows = as_int("max_rows", max_rows, _FEWEST_ROWS)
     seed, threads = as_seed(random_state), as_threads(n_jobs)
+    thread_limit = None if n_jobs == -1 else threads  # None leaves OMP_NUM_THREADS in force
     dataset = as_dataset(data)
     distinct = distinct_labelled_rows(dataset)
     sample = balanced(distinct, max_rows, seed)
@@ -118,7 +119,7 @@ def audit(
     total = len(kinds) * len(named)
     folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=seed % 2**32)
     rows: list[tuple[str, str, float, float, float, bool]] = []
-    with track(progress, "Auditing", "probes") as report, threadpool_limits(threads):
+    with track(progress, "Auditing", "probes") as report, threadpool_limits(thread_limit):
         for kind, extract in kinds.items():
             features = _extract_in_parts(extract, sample)
             for name, model in named.items():

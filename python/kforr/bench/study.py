@@ -34,6 +34,7 @@ _CLAIMS = {
     "harder with a lower threshold": ("positive_threshold", _AXES["positive_threshold"]),
     "Fourier sets are easier": ("sampler", _AXES["sampler"]),
 }
+_MODEL = "rbf-svm"
 _FOURIER_K = 60
 _FOURIER_DRAWS = 20_000
 _FOURIER_MEANS = {"general": 0.5, "policy": 0.25}
@@ -100,7 +101,7 @@ def reproduce_study(
     seed = as_seed(random_state)
     run = functools.partial(
         evaluate,
-        "rbf-svm",
+        _MODEL,
         n_seeds=n_seeds,
         test_size=test,
         random_state=seed,

@@ -146,7 +146,7 @@ class TunedRBFSVC(_DistanceSVC):
         if 8 * len(X) ** 2 <= _LARGEST_GRAM_BYTES:
             return super()._train(X, y)
         # libsvm computes the same kernel a row at a time: slower, but in bounded memory.
-        svc = SVC(**self.best_params_, cache_size=_LARGEST_GRAM_BYTES / 2**20, random_state=0)
+        svc = SVC(**self.best_params_, cache_size=1024, random_state=0)
         return dual_weights(svc.fit(X, y), len(y))
 
 

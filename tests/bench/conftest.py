@@ -1,0 +1,8 @@
+import kforr
+import pytest
+
+
+@pytest.fixture(scope="session")
+def easy():
+    """A set whose labels leak: short rows at a high threshold."""
+    return kforr.generate(6, 9, 600, positive_threshold=0.5, random_state=0)

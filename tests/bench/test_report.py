@@ -1,0 +1,98 @@
+import base64
+import csv
+import itertools
+import json
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from kforr.bench import evaluate, grid, plots, study
+from kforr.cli import app
+from typer.testing import CliRunner
+
+NAMES = ["<script>alert(1)</script>", r"_$\oops{$ 模型", "=SUM(A1)|[b]"]
+
+
+def bench(*arguments):
+    return CliRunner().invoke(app, ["bench", "-j", "1", *map(str, arguments)])
+
+
+def test_names_stay_text_in_the_page_and_its_plots(easy, tmp_path):
+    results = evaluate(dict.fromkeys(NAMES, "logistic"), {NAMES[1]: easy}, n_seeds=1, n_jobs=1)
+    results.report(tmp_path / "page.html", title=NAMES[0])
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "<script" not in page
+    assert all(
+        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
+    )
+    bars, curves, _ = map(base64.b64decode, re.findall(r'base64,(.*?)"', page))
+    for image in (bars, curves):
+        assert set(NAMES) <= set(ElementTree.fromstring(image).itertext())
+    with pytest.raises(FileExistsError):
+        results.report(tmp_path / "page.html")
+
+
+def test_the_map_puts_each_accuracy_in_its_cell():
+    cells = grid([3, 5], [3, 9], positive_threshold=0.5, n_samples=400)
+    results = evaluate("logistic", cells, n_seeds=1, n_jobs=1)
+    drawn = plots.accuracy_map(results).axes[0].images[0].get_array().filled(np.nan)
+    assert np.isnan(drawn[0, 0])  # (3, 3) has too few distinct rows
+    np.testing.assert_array_equal(drawn.ravel(), results.table.accuracy)
+
+
+def test_the_command_writes_a_folder_and_does_not_overwrite_it(easy, tmp_path):
+    easy.save(path := tmp_path / "=1+1.npz")
+    arguments = [path, "-m", "logistic,sklearn.svm:SVC", "--n-seeds", 1, "-o", tmp_path / "out"]
+    first = bench(*arguments, "--json", "--train-size", "100,200")
+    assert [row["n_train"] for row in json.loads(first.stdout)["results"]] == [100, 100, 200, 200]
+    assert (tmp_path / "out" / "learning.png").exists()
+    with open(tmp_path / "out" / "results.csv", encoding="utf-8") as file:
+        assert next(csv.DictReader(file))["dataset"] == "'=1+1.npz"
+    assert isinstance(bench(*arguments).exception, FileExistsError)
+    assert "sklearn.svm:SVC" in bench(*arguments, "--overwrite").stdout
+    assert not (tmp_path / "out" / "learning.png").exists()
+
+
+def test_the_command_fails_if_every_run_does(tmp_path):
+    result = bench("--n", 3, "--k", 3, "-m", "logistic", "-o", tmp_path)
+    assert result.exit_code == 1
+    assert "InfeasibleError" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [("", "--n"), ("--n x", "--n takes"), ("--study --n 4", "fixes"), ("--n 4 -m os:no", "os:no")],
+)
+def test_bad_options_are_named(arguments, message):
+    error = bench(*arguments.split()).exception
+    assert isinstance(error, ValueError)
+    assert message in str(error)
+
+
+def test_claims_are_judged_by_their_direction():
+    table = pd.DataFrame(itertools.product(*study._AXES.values()), columns=list(study._AXES))
+    is_fourier = table.sampler == "fourier"
+    accuracy = 0.9 - 0.01 * table.k + np.where(is_fourier, -0.02, 0.02) * (table.n - 4.5)
+    table = table.assign(
+        accuracy=accuracy, accuracy_low=accuracy - 0.01, accuracy_high=accuracy + 0.01
+    )
+    table.loc[5, "accuracy"] = np.nan
+    claims = study.judge_claims(table)
+    expected = ["holds", "holds", "holds", "does not hold", "not shown", "not shown", "mixed"]
+    assert claims.verdict.tolist() == expected
+    assert claims.effect[:4].tolist() == pytest.approx([0.12, 0.12, 0.06, -0.06])
+
+
+def test_the_study_writes_every_figure(tmp_path, monkeypatch):
+    axes = {"n": (4,), "k": (9, 11, 13, 15), "positive_threshold": (0.5,)}
+    monkeypatch.setattr(study, "_AXES", study._AXES | axes)
+    monkeypatch.setattr(study, "_FOURIER_DRAWS", 500)
+    monkeypatch.setattr(study, "_MODEL", "logistic")
+    result = bench("--study", "--train-size", 80, "--test-size", 40, "-o", tmp_path, "--json")
+    found = json.loads(result.stdout)
+    assert len(found["results"]) == 8 + 2 * 4
+    assert all(row["mean"] > row["random_sampler"] for row in found["fourier"])
+    figures = {path.stem for path in tmp_path.glob("*.png")}
+    assert figures == {"phi", "frequency", "roc", "learning", "map", "reduction"}
