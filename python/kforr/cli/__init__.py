@@ -1,20 +1,20 @@
 """The ``kforr`` command: one module for each subcommand."""
 
-import importlib
-import importlib.util
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-COMMANDS = ("generate", "info", "label", "convert", "circuit", "verify", "bench", "audit")
+from kforr.cli import audit, bench, circuit, convert, generate, info, label, verify
 
 app = typer.Typer(
     name="kforr",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # plain help starts faster, and never cuts an option's name short
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
@@ -39,13 +39,23 @@ def _options(
     """Exact k-Forrelation datasets for benchmarking quantum and hybrid classifiers."""
 
 
-for _name in COMMANDS:
-    if importlib.util.find_spec(f"kforr.cli.{_name}"):
-        app.command(_name)(getattr(importlib.import_module(f"kforr.cli.{_name}"), _name))
+for _command in (
+    generate.generate,
+    info.info,
+    label.label,
+    convert.convert,
+    circuit.circuit,
+    verify.verify,
+    bench.bench,
+    audit.audit,
+):
+    app.command()(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command and exit. An error that the user can mend is one message and status 1."""
+    # A batch system's SIGTERM then unwinds like Ctrl-C, which removes temporary files.
+    previous = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         app(arguments, prog_name="kforr")
     except Exception as error:
@@ -53,6 +63,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         print(f"kforr: error: {_describe(error)}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def _is_expected(error: Exception) -> bool:
@@ -60,7 +72,7 @@ def _is_expected(error: Exception) -> bool:
         return True
     import kforr
 
-    return isinstance(error, getattr(kforr, "InfeasibleError", ()))
+    return isinstance(error, kforr.InfeasibleError)
 
 
 def _describe(error: Exception) -> str:

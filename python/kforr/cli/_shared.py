@@ -37,6 +37,11 @@ FileSpace = Annotated[
     Literal["policy", "general"] | None,
     typer.Option("--space", help="The space of the rows, for a file that does not record it."),
 ]
+LabelColumn = Annotated[
+    str | None,
+    typer.Option(help="A CSV file's column of labels: its name, or first, last or none."),
+]
+OUTPUT_HELP = "A .npz, .parquet, .csv or .mat file, or FOLDER/ for Parquet parts."
 
 
 def print_json(result: Any) -> None:
@@ -72,14 +77,6 @@ def print_table(
     for row in rows:
         table.add_row(*(Text(as_text(value)) for value in row))
     _print(table, title)
-
-
-def report(fields: Mapping[str, Any], as_json: bool, title: str | None = None) -> None:
-    """Print a command's result as JSON or as fields."""
-    if as_json:
-        print_json(fields)
-    else:
-        print_fields(fields, title)
 
 
 def as_text(value: Any) -> str:

@@ -1,0 +1,21 @@
+"""``kforr info``."""
+
+from kforr.cli._shared import AsJson, DatasetPath, FileN, FileSpace, LabelColumn
+from kforr.cli._summary import Summary
+
+
+def info(
+    path: DatasetPath,
+    n: FileN = None,
+    space: FileSpace = None,
+    label_column: LabelColumn = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a dataset holds and how it was made."""
+    from kforr.formats.files import read
+    from kforr.formats.hints import Hints
+
+    summary = Summary(path)
+    for part in read(path, Hints(n, space, label_column=label_column))[1]:
+        summary.add(part)
+    summary.print(as_json)
