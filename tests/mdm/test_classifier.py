@@ -129,6 +129,7 @@ def test_class_means_by_qaoa(blobs):
         ("power", "needs an exponent"),
         ("alm", "factorially"),
         ("thompson", "does not follow sample_weight"),
+        (partial(mean_power, p=9), "mean failed"),
         ("nope", "metric must be one of"),
         ({"mean": "riemann"}, "metric must be one of"),
     ],

@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import loadmat
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import check_array
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 
 def random_rows(n_rows, n=4, k=7):
@@ -59,13 +61,29 @@ def test_search_and_pickle():
     assert_array_equal(pickle.loads(pickle.dumps(search)).predict(X), search.predict(X))
 
 
+class OnAnyRows(ForrelationCovariances):
+    """Takes and gives the real-valued rows that scikit-learn's checks use."""
+
+    def _signals(self, X):
+        return super()._signals(check_array(X) % 1 > 0.5)
+
+    def transform(self, X):
+        matrices = super().transform(X)
+        return matrices.reshape(len(matrices), -1)
+
+
+@parametrize_with_checks([OnAnyRows(1)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
 def test_refusals():
     X, y = random_rows(4), [0, 1, 0, 1]
     with pytest.raises(ValueError, match="28 columns"):
         ForrelationCovariances(5).fit(X, y)
     with pytest.raises(ValueError, match="row 0"):
         ForrelationCovariances(4).fit(X + 2, y)
-    with pytest.raises(ValueError, match="24 columns, but fit saw 28"):
+    with pytest.raises(ValueError, match=r"24 features.*expecting 28"):
         ForrelationCovariances(4).fit(X, y).transform(X[:, 4:])
     with pytest.raises(ValueError, match="regularization must be positive"):
         ForrelationCovariances(4, regularization=0).fit(X, y)

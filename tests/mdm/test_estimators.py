@@ -106,6 +106,7 @@ def test_labels_come_back_as_given(model, blobs, names, container):
     X, y = blobs(n_trials=9, noise=0.1)
     labels = [names[index] for index in y]
     assert model.fit(X, container(labels)).predict(X).tolist() == labels
+    assert model.score(X[:3], container([names[0], names[1], names[1]]), [1, 2, 1]) == 0.75
 
 
 @pytest.mark.parametrize("missing", [None, np.nan, pd.NA])

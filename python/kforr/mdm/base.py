@@ -9,7 +9,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from kforr._arguments import RandomState, as_seed
 from kforr.mdm.solvers import Solver
-from kforr.mdm.validation import Floats, Trials, as_classes, as_trials, as_weights
+from kforr.mdm.validation import (
+    Floats,
+    Trials,
+    as_classes,
+    as_trials,
+    as_weights,
+    refuse_continuous,
+)
 
 
 class HullClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -42,6 +49,7 @@ class HullClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type:
         """
         trials = as_trials(X)
         classes, indices = as_classes(y, len(trials.matrices))
+        refuse_continuous(classes, len(indices))
         weights = as_weights(sample_weight, len(indices))
         present = np.unique(indices[weights > 0])
         if len(present) < 2:
@@ -58,6 +66,13 @@ class HullClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type:
         """The labels, of shape (n_trials,)."""
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy, also for labels that scikit-learn's metrics refuse, such as 8.57."""
+        predicted = self.predict(X)
+        classes, indices = as_classes(y, len(predicted))
+        correct = predicted.astype(object) == classes.astype(object)[indices]
+        return float(np.average(correct, weights=as_weights(sample_weight, len(predicted))))
 
     def _fit(
         self, trials: Trials, members: list[NDArray[np.intp]], weights: Floats, solver: Solver

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from kforr._arguments import as_float
 from kforr._memory import require_memory
 from kforr.encoding import pack_rows, unpack_rows
-from kforr.mdm.validation import Floats, as_classes
+from kforr.mdm.validation import Floats, as_classes, refuse_continuous
 from kforr.problem import Space
 
 _BATCH_ENTRIES = 1 << 18
@@ -66,10 +66,11 @@ class ForrelationCovariances(TransformerMixin, BaseEstimator):  # type: ignore[m
         signals = self._signals(X)
         if not len(signals):
             raise ValueError("X has no rows to learn from")
-        labels = np.zeros(len(signals), np.intp) if y is None else as_classes(y, len(signals))[1]
+        classes, labels = as_classes(np.zeros(len(signals)) if y is None else y, len(signals))
+        refuse_continuous(classes, len(signals))
         # Channels are interchangeable, so their mean is the least noisy profile of a class.
         profiles = np.array(
-            [signals[labels == label].mean(axis=(0, 1)) for label in range(labels.max() + 1)]
+            [signals[labels == label].mean(axis=(0, 1)) for label in range(len(classes))]
         )
         contrasts = profiles[1:] - profiles[0]
         contrasts -= contrasts.mean(axis=1, keepdims=True)
@@ -90,7 +91,8 @@ class ForrelationCovariances(TransformerMixin, BaseEstimator):  # type: ignore[m
         n_rows, channels, samples = signals.shape
         if channels * samples != self.n_features_in_:
             raise ValueError(
-                f"X has {channels * samples} columns, but fit saw {self.n_features_in_}"
+                f"X has {channels * samples} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input: use rows with the same k as in fit"
             )
         size = len(self.prototypes_) + channels
         require_memory(8 * n_rows * size**2, "the matrices", "transform a slice of the rows")

@@ -139,4 +139,11 @@ def classical_mean(trials: Trials, weights: Floats, metric: str | Callable[..., 
         raise ValueError(f'the {metric} mean does not follow sample_weight: use metric="riemann"')
     # Some iterative means stop at an absolute tolerance, which assumes entries near 1.
     scale = np.exp(np.average(np.log(trials.eigenvalues).mean(axis=1), weights=weights))
-    return np.asarray(scale * gmean(trials.matrices / scale, metric=metric, sample_weight=weights))
+    try:
+        mean = gmean(trials.matrices / scale, metric=metric, sample_weight=weights)
+    except ValueError as error:
+        raise ValueError(
+            f"pyRiemann's {metric} mean failed on matrices that are positive definite: "
+            'use another metric, such as "riemann"'
+        ) from error
+    return np.asarray(scale * mean)

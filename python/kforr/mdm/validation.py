@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
 from kforr.encoding import as_numeric
@@ -92,13 +91,16 @@ def as_classes(y: ArrayLike | None, n_trials: int) -> tuple[NDArray[Any], NDArra
     if labels.dtype.kind == "O":
         classes, indices = _distinct_objects(labels)
     else:
-        _refuse(labels != labels, "trial", "has NaN for a label: drop it")
+        if labels.dtype.kind == "f":
+            _refuse(~np.isfinite(labels), "trial", "has NaN or infinity for a label: drop it")
         classes, indices = np.unique(labels, return_inverse=True)
-    # Fractions such as 8.57 Hz are fine labels, provided that they repeat.
-    mostly_distinct = labels.dtype.kind == "f" and 2 * len(classes) > n_trials
-    if mostly_distinct and type_of_target(labels, input_name="y") == "continuous":
-        raise ValueError("Unknown label type: y looks continuous, and must hold classes")
     return classes, indices
+
+
+def refuse_continuous(classes: NDArray[Any], n_trials: int) -> None:
+    """Fractions such as 8.57 Hz are fine labels, provided that they repeat."""
+    if classes.dtype.kind == "f" and 2 * len(classes) > n_trials and (classes % 1).any():
+        raise ValueError("Unknown label type: y looks continuous, and must hold classes")
 
 
 def _distinct_objects(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
