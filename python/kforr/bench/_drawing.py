@@ -52,7 +52,7 @@ def styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
 def finish(figure: Figure, legend: dict[str, dict[str, Any]] | None = None) -> Figure:
     """Add the legend, and keep a dollar sign in a name from starting a formula."""
     if legend:
-        handles = [Line2D([], [], linewidth=3, **style) for style in legend.values()]
+        handles = [Line2D([], [], linewidth=2, **style) for style in legend.values()]
         labels = [shorten(name, 60) for name in legend]
         columns = max(1, int(figure.get_figwidth() / (0.8 + 0.08 * max(map(len, labels)))))
         box = figure.legend(

@@ -81,7 +81,8 @@ def _trees_on_counts(problem: Problem) -> Any:
 def _qaoa_mdm(problem: Problem) -> Any:
     from kforr.mdm import QAOAMDM, ForrelationCovariances
 
-    return make_pipeline(ForrelationCovariances(problem.n), QAOAMDM(n_jobs=1))
+    matrices = ForrelationCovariances(problem.n, space=problem.space)
+    return make_pipeline(matrices, QAOAMDM(n_jobs=1))
 
 
 # One thread each: `evaluate` spreads the runs over the cores.

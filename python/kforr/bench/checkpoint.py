@@ -69,8 +69,10 @@ def _pieces(value: Any, seen: dict[int, tuple[int, Any]]) -> Iterator[bytes]:
     else:
         parts = _parts(value)
         if parts is None:
-            # A text that holds an address matches nothing later, so that run is only repeated.
-            yield repr(value).encode(errors="backslashreplace")
+            text = repr(value)
+            if " at 0x" in text and not isinstance(value, str):
+                raise TypeError(f"{text} shows its address, which says nothing of its content")
+            yield text.encode(errors="backslashreplace")
         else:
             seen[id(value)] = len(seen), value  # holding the value keeps its id from being reused
             yield str(len(parts)).encode()
@@ -96,6 +98,8 @@ def _parts(value: Any) -> list[Any] | None:
         closure = [cell.cell_contents for cell in value.__closure__ or ()]
         plain = [item for item in settings if isinstance(item, int | float | str | np.ndarray)]
         return [value.__code__, value.__defaults__, value.__kwdefaults__, closure, plain]
+    if isinstance(value, types.BuiltinFunctionType | np.ufunc):
+        return [value.__name__, getattr(value, "__self__", None)]
     if isinstance(value, types.MethodType):
         return [value.__func__, value.__self__]
     if isinstance(value, functools.partial):
@@ -105,13 +109,19 @@ def _parts(value: Any) -> list[Any] | None:
     if isinstance(value, np.random.RandomState):
         return [value.get_state()]
     if hasattr(value, "find_bit"):  # a Qiskit circuit, whose name has a serial number
-        return [
-            (gate.name, str(gate.params), [value.find_bit(bit).index for bit in gate.qubits])
-            for gate in value.decompose().data
-        ]
+        return [value.num_qubits, *(_gate_parts(value, gate) for gate in value.data)]
     if dataclasses.is_dataclass(value):
         return [getattr(value, field.name) for field in dataclasses.fields(value)]
     if hasattr(value, "__dict__"):
         methods = [getattr(type(value), name, None) for name in ("fit", "predict")]
         return [sorted(vars(value).items()), [getattr(m, "__code__", None) for m in methods]]
     return None
+
+
+def _gate_parts(circuit: Any, gate: Any) -> list[Any]:
+    definition = None if gate.is_standard_gate() else getattr(gate.operation, "definition", None)
+    return [
+        gate.name if definition is None else definition,
+        [str(item) if hasattr(item, "parameters") else item for item in gate.params],
+        [circuit.find_bit(bit).index for bit in (*gate.qubits, *gate.clbits)],
+    ]

@@ -83,6 +83,8 @@ def count_qubits(estimator: Any) -> int | None:
     """The width of the widest circuit of a fitted estimator; None if it has none."""
     if isinstance(estimator, ForrelationClassifier):
         return estimator.n + (estimator.shots_ is not None)  # the Hadamard test adds a control
+    if getattr(estimator, "solver", None) == "qaoa" and hasattr(estimator, "covmeans_"):
+        return (len(estimator.classes_) - 1) * int(estimator.upper_bound).bit_length()
     for name in ("n_qubits_", "num_qubits"):
         if getattr(estimator, name, None):
             return int(getattr(estimator, name))

@@ -50,7 +50,10 @@ def phi_histograms(
         )
         panel.axvline(positive, color="0.2", linestyle="--", linewidth=1)
         panel.axvspan(-negative, negative, color="0.75", zorder=0)
-    marks = {"positive threshold": {"color": "0.2", "linestyle": ":"}, "|Φ| ≤ ν": {"color": "0.75"}}
+    marks = {
+        "positive threshold": {"color": "0.2", "linestyle": "--"},
+        "|Φ| ≤ ν": {"color": "0.75"},
+    }
     return finish(figure, legend | marks)
 
 
@@ -65,7 +68,7 @@ def class_frequency(results: Results) -> Figure:
             colour = legend[f"n={n}"]["color"]
             panel.plot(line.k, line.positive, "o-", color=colour, markersize=3)
             panel.plot(line.k, line.negative, "x:", color=colour, markersize=3)
-        panel.set_yscale("log")
+        panel.set(yscale="log", ylim=(min(0.05, rows.positive.min() / 2), 1))
         _tick_at(panel, group.k)
     classes = {"positive": {"color": "0.4"}, "negative": {"color": "0.4", "linestyle": ":"}}
     return finish(figure, legend | classes)

@@ -63,7 +63,7 @@ def grid(
     >>> [cell.name for cell in grid([4, 5], positive_threshold=0.5)]
     ['n=4 k=15 μ=0.5 random', 'n=5 k=25 μ=0.5 random']
     """
-    axes = map(as_list, (n, k, positive_threshold, sampler, negatives))
+    axes = map(as_list, (sampler, negatives, positive_threshold, n, k))
     return [
         Cell(
             Problem(n, guideline(n)["k"] if k is None else k, space, positive, negative_threshold),
@@ -72,7 +72,7 @@ def grid(
             as_int("n_samples", n_samples, 4),
             max_draws,
         )
-        for n, k, positive, sampler, negatives in itertools.product(*axes)
+        for sampler, negatives, positive, n, k in itertools.product(*axes)
     ]
 
 
