@@ -17,6 +17,7 @@ import pytest
 
 import kforr
 from kforr.cli import generate, main
+from kforr.formats import save_parts
 from kforr.generation import balanced
 
 
@@ -146,7 +147,7 @@ def test_convert_through_every_format_and_back(run):
 def test_label_finds_and_mends_wrong_labels(run):
     right = kforr.generate(4, 9, 30, random_state=0)
     wrong = dataclasses.replace(right, y=np.where(np.arange(30) == 17, -right.y, right.y))
-    kforr.formats.save_parts([wrong[:10], wrong[10:]], "wrong")
+    save_parts([wrong[:10], wrong[10:]], "wrong")
     result = run("label wrong --json", 1)
     assert (result["ok"], result["n_mismatches"]) == (False, 1)
     assert [(m["row"], m["exact"]) for m in result["first_mismatches"]] == [(17, right.y[17])]

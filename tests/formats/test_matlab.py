@@ -71,6 +71,7 @@ def test_what_the_file_lacks_comes_from_the_arguments(tmp_path, dataset):
         ({"k": 6}, "do not fit n=4, k=6"),
         ({"n": 4.5}, "n must be an integer"),
         ({"n": "four"}, "real numbers"),
+        ({"POS_dataset": {"a": 1}}, "POS_dataset must be a full matrix"),
         ({"NEG_dataset": np.eye(3)}, "NEG_dataset has shape"),
         ({"NEG_dataset": np.eye(3, 20) * [[1], [2], [1]]}, r"NEG_dataset\(2, :\) has the value 2"),
     ],
@@ -80,6 +81,21 @@ def test_variables_that_do_not_fit_are_named(tmp_path, change, message):
     scipy.io.savemat(tmp_path / "x.mat", variables | change)
     with pytest.raises(ValueError, match=message):
         load(tmp_path / "x.mat")
+
+
+def test_any_damage_to_an_uncompressed_file_is_a_value_error(tmp_path):
+    """Such a file has no checksums, so its sizes and type codes are all that can be checked."""
+    path, refused = tmp_path / "x.mat", 0
+    scipy.io.savemat(path, {"n": 2, "POS_dataset": np.int8([[1, 0]]), "NEG_dataset": np.eye(0)})
+    whole = path.read_bytes()
+    assert load(path).y.tolist() == [1]
+    for place in range(124, len(whole)):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x88]) + whole[place + 1 :])
+        try:
+            assert load(path).X.tolist() == [[1, 0]]
+        except ValueError:
+            refused += 1
+    assert refused > 100
 
 
 def test_version_7_3(tmp_path, dataset):

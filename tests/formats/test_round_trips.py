@@ -118,7 +118,7 @@ def test_numpy_alone_reads_the_npz(tmp_path):
 def test_the_base_install_has_every_format_but_parquet(tmp_path):
     script = """
 import sys
-sys.modules.update(dict.fromkeys(["pandas", "pyarrow", "h5py", "sklearn"]))
+sys.modules.update(dict.fromkeys(["pandas", "pyarrow", "h5py", "scipy"]))
 import kforr
 rows = kforr.generate(3, 5, 4)
 for name in ("a.npz", "a.csv", "a.mat"):

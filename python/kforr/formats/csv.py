@@ -68,13 +68,15 @@ def read(path: Path, hints: Hints) -> Dataset:
             number += len(lines)
     packed, y, phi = map(np.concatenate, zip(*pieces, strict=True))
     del pieces
-    if header is None or parser.phi is None:
+    if header is None:
         return _evaluated(layout, packed, y)
-    if len(y) != header.n_rows:
+    if len(packed) != header.n_rows:
         raise damaged(
-            f"it has {len(y):,} rows, and its first line says {header.n_rows:,}; if you changed "
-            "the rows, correct n_rows there"
+            f"it has {len(packed):,} rows, and its first line says {header.n_rows:,}; if you "
+            "changed the rows, correct n_rows there"
         )
+    if parser.phi is None:
+        return _evaluated(layout, packed, y)
     return header.dataset(packed, y, phi)
 
 
@@ -112,7 +114,10 @@ def _plan(
         raise damaged("its columns are not those of the problem in its first line")
     labelled = layout.label is not None
     small = layout.features + ([] if layout.label is None else [layout.label])
+    # Φ is taken from kforr's own files alone, and computed if its column was emptied.
     phi = layout.phi if header and labelled else None
+    if phi is not None and np.isnan(sample[:, phi]).all():
+        phi = None
     return layout, csv_text.Parser(opening.separator, n_columns, names, small, phi)
 
 

@@ -44,7 +44,7 @@ class Opening:
         for line in reversed(self.above):
             names = _trimmed(cells_of(line.lstrip("#% "), self.separator))
             fits = len(_trimmed(row)) <= len(names) <= len(row)
-            if fits and 2 * sum(map(bool, names)) > len(names):
+            if fits and 2 * sum(map(bool, names)) > len(names) and RECORD_MARK not in line:
                 yield names
 
 
@@ -189,8 +189,8 @@ class Parser:
             if len(cells) < needed or any(map(str.strip, cells[self.n_columns :])):
                 cut = ": the file may be truncated" if len(cells) < needed else ""
                 raise ValueError(
-                    f"line {number} has {len(_trimmed(cells))} values, "
-                    f"and the first row has {self.n_columns}{cut}"
+                    f"line {number} ends at column {len(_trimmed(cells))}, "
+                    f"and the first row at column {self.n_columns}{cut}"
                 )
             numbers.append(number)
             rows.append(list(map(value_of, map(cells.__getitem__, wanted))))

@@ -17,6 +17,7 @@ from kforr.dataset import Dataset, Provenance, as_labels
 from kforr.encoding import pack_rows, truth_tables, unpack_rows
 from kforr.evaluation import evaluate_packed
 from kforr.formats import mat_container as container
+from kforr.formats import mat_level5 as level5
 from kforr.formats.columns import batches, locating
 from kforr.formats.header import Header, damaged, foreign
 from kforr.formats.hints import Hints
@@ -32,9 +33,9 @@ OUR_VARIABLES = ("kforr_header", "kforr_y", "kforr_phi")
 
 def check_size(problem: Problem, class_rows: int) -> None:
     row_bytes = max(2 * problem.k << problem.n, 24)  # or its share of kforr_phi
-    if class_rows * row_bytes > container.MAX_BYTES:
+    if class_rows * row_bytes > level5.MAX_BYTES:
         raise ValueError(
-            f"a .mat file holds the truth tables of at most {container.MAX_BYTES // row_bytes:,} "
+            f"a .mat file holds the truth tables of at most {level5.MAX_BYTES // row_bytes:,} "
             f"rows a class at n={problem.n}, k={problem.k}, not {class_rows:,}: "
             "save fewer rows, or use .parquet, which MATLAB's parquetread opens"
         )
@@ -48,7 +49,7 @@ def write(dataset: Dataset, path: Path) -> None:
     numbers |= {name: getattr(provenance, field) for name, field in FREQUENCY_NAMES.items()}
     sampler = SAMPLER_NAMES.get(provenance.sampler or "", "Unknown")
     negatives = "Matched" if provenance.negatives == "matched" else sampler
-    with container.writer(path) as out:
+    with level5.writer(path) as out:
         out.text("kforr_header", Header.of(dataset).to_json())
         out.text("description", f"n={problem.n},k={problem.k},Algo: [+]{sampler} [-]{negatives}")
         for name, value in numbers.items():
@@ -63,7 +64,7 @@ def write(dataset: Dataset, path: Path) -> None:
 
 
 def _write_class(
-    out: container.Writer, prefix: str, problem: Problem, packed: NDArray[np.uint8]
+    out: level5.Writer, prefix: str, problem: Problem, packed: NDArray[np.uint8]
 ) -> None:
     single = dataclasses.replace(problem, k=1)
     tables = (truth_tables(single, block).T for block in _blocks(problem, packed))
@@ -122,7 +123,10 @@ def _read_ours(header: Header, found: Mapping[str, Any], classes: dict[int, str]
 def _read_original(
     found: Mapping[str, Any], classes: dict[int, str], space: Space, hints: Hints
 ) -> Dataset:
-    widths = [found[name].shape[-1] for name in classes.values() if found[name].size]
+    for name in classes.values():
+        if len(found[name].shape) != 2:
+            raise ValueError(f"{name} must be a full matrix with a row for each instance")
+    widths = [found[name].shape[1] for name in classes.values() if found[name].size]
     if not widths:
         raise foreign("it has no rows in POS_dataset, NEG_dataset, POS_storage or NEG_storage")
     if not {1, -1} <= classes.keys():
