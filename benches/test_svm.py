@@ -1,11 +1,12 @@
 """TunedRBFSVC against the same search over plain SVC, at the study's sizes, on one thread."""
 
-import kforr
 import numpy as np
 import pytest
-from kforr.bench import TunedRBFSVC, search, svm
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
+
+import kforr
+from kforr.bench import TunedRBFSVC, search, svm
 
 
 def plain_decisions(folds, kernel, C):

@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import oracle
 import pytest
+
 from kforr.moments import phi_moments
 
 

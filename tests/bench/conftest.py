@@ -1,5 +1,6 @@
-import kforr
 import pytest
+
+import kforr
 
 
 @pytest.fixture(scope="session")

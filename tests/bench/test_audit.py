@@ -1,13 +1,14 @@
 import dataclasses
 import json
 
-import kforr
 import numpy as np
 import oracle
 import pytest
+from typer.testing import CliRunner
+
+import kforr
 from kforr.bench import audit, count_features, idle_features
 from kforr.cli import app
-from typer.testing import CliRunner
 
 
 def as_sets(row, n):

@@ -1,18 +1,17 @@
 import os
-import subprocess
-import sys
 import threading
 
-import kforr
 import numpy as np
 import pytest
-from kforr.bench import BASELINES, evaluate, grid
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
+
+import kforr
+from kforr.bench import BASELINES, evaluate, grid
 
 TIMES = ["fit_seconds", "predict_seconds"]
 
@@ -156,23 +155,20 @@ def test_a_checkpoint_never_answers_for_another_run(easy, tmp_path, fits):
     assert fitted(Recorder())
 
 
-def test_qiskit_machine_learning_runs_and_resumes_in_another_process(tmp_path):
+def test_qiskit_machine_learning_runs_and_resumes(easy, tmp_path):
     pytest.importorskip("qiskit_machine_learning")
-    script = """
-from qiskit.circuit.library import zz_feature_map
-from qiskit_machine_learning.algorithms import QSVC
-from qiskit_machine_learning.kernels import FidelityStatevectorKernel
-from kforr.bench import evaluate, grid
-model = QSVC(quantum_kernel=FidelityStatevectorKernel(feature_map=zz_feature_map(3)))
-cells = grid(4, 9, n_samples=30)
-table = evaluate(model, cells, dimensions=3, n_seeds=1, n_jobs=1, checkpoint=".").table
-assert table.error.isna().all() and table.qubits[0] == 3, table.error[0]
-print(table.fit_seconds[0])
-"""
-    first, second = (
-        subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) for _ in "12"
-    )
-    assert first == second
+    from qiskit.circuit.library import zz_feature_map
+    from qiskit_machine_learning.algorithms import QSVC
+    from qiskit_machine_learning.kernels import FidelityStatevectorKernel
+
+    def run(reps):
+        kernel = FidelityStatevectorKernel(feature_map=zz_feature_map(3, reps=reps))
+        options = {"dimensions": 3, "n_seeds": 1, "n_jobs": 1, "checkpoint": tmp_path}
+        return evaluate(QSVC(quantum_kernel=kernel), easy[:30], **options).table.iloc[0]
+
+    first, again, deeper = run(1), run(1), run(2)
+    assert (first.seeds, first.qubits) == (1, 3)
+    assert first.fit_seconds == again.fit_seconds != deeper.fit_seconds
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
+
 from kforr.bench import evaluate, grid, plots, study
 from kforr.cli import app
-from typer.testing import CliRunner
 
 NAMES = ["<script>alert(1)</script>", r"_$\oops{$ 模型", "=SUM(A1)|[b]"]
 
@@ -63,7 +64,13 @@ def test_the_command_fails_if_every_run_does(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [("", "--n"), ("--n x", "--n takes"), ("--study --n 4", "fixes"), ("--n 4 -m os:no", "os:no")],
+    [
+        ("", "--n"),
+        ("--n x", "--n takes"),
+        ("--study --n 4", "fixes"),
+        ("a.npz --k 9", "not both"),
+        ("--n 4 -m os:no", "os:no"),
+    ],
 )
 def test_bad_options_are_named(arguments, message):
     error = bench(*arguments.split()).exception

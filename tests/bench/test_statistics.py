@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from kforr.bench.statistics import effective_rows, holm, paired_p_value, wilson_interval
 from scipy import stats
+
+from kforr.bench.statistics import effective_rows, holm, paired_p_value, wilson_interval
 
 
 @pytest.mark.parametrize("right", [0, 1, 60, 100])

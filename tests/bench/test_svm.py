@@ -1,14 +1,15 @@
-import kforr
 import numpy as np
 import pytest
-from kforr.bench import CompositeKernelSVC, TunedRBFSVC, evaluate, svm
-from kforr.bench.kernels import BaseKernel, Combination, Distances
-from kforr.bench.search import Folds
 from scipy.spatial.distance import cdist
 from sklearn.gaussian_process import kernels as reference
 from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
+
+import kforr
+from kforr.bench import CompositeKernelSVC, TunedRBFSVC, evaluate, svm
+from kforr.bench.kernels import BaseKernel, Combination, Distances
+from kforr.bench.search import Folds
 
 RBF = BaseKernel("RBF", 2.0)
 ROWS = {

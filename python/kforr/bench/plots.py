@@ -101,7 +101,10 @@ def accuracy_bars(results: Results) -> Figure:
 
 
 def accuracy_map(results: Results) -> Figure:
-    """Accuracy over n and k, a panel for each model, sampler and threshold."""
+    """Accuracy over n and k, a panel for each model, sampler and threshold.
+
+    Datasets that fall in the same cell are averaged.
+    """
     table = main_rows(results)
     groups = dict(list(table.groupby(table.model + ": " + _families(table), sort=False)))
     figure, axes = panels(list(groups), "k", "n", size=(3.8, 2.5))

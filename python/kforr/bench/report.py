@@ -34,7 +34,7 @@ nav a { margin-right: 1rem; color: #0072B2; display: inline-block }
 img { max-width: 100% }
 .scroll { overflow: auto; max-height: 36rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .2rem .7rem; text-align: left; vertical-align: top; max-width: 30rem }
+th, td { padding: .2rem .7rem; text-align: left; vertical-align: top; white-space: nowrap }
 th { position: sticky; top: 0; background: #e8eef2 }
 tr:nth-child(even) { background: #f6f6f6 }
 """

@@ -21,7 +21,7 @@ def _values(flag: str, description: str, default: str | bool = False) -> Any:
 def bench(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[DATASET]...", help="Files to test on.", show_default=False),
+        typer.Argument(metavar="DATASET", help="Files to test on.", show_default=False),
     ] = None,
     model: Annotated[
         list[str] | None,
@@ -31,10 +31,19 @@ def bench(
             _DEFAULT_MODELS.replace(",", ", "),
         ),
     ] = None,
-    n: Annotated[list[str] | None, _values("--n", "Generate a grid with these bits.")] = None,
-    k: Annotated[list[str] | None, _values("--k", "The grid's functions.", "odd, near n²")] = None,
+    n: Annotated[
+        list[str] | None,
+        _values("--n -n", "The grid's bits, or those of files that do not record them."),
+    ] = None,
+    k: Annotated[
+        list[str] | None, _values("--k -k", "The grid's functions.", "odd, near n²")
+    ] = None,
     positive_threshold: Annotated[
         list[str] | None, _values("--positive-threshold", "The grid's thresholds.", "0.02")
+    ] = None,
+    negative_threshold: Annotated[
+        float | None,
+        typer.Option(help="The grid's bound on |Φ| of negatives.", show_default="0.01"),
     ] = None,
     sampler: Annotated[
         list[str] | None, _values("--sampler", "random, fourier or anneal.", "random")
@@ -44,10 +53,13 @@ def bench(
     ] = None,
     space: Annotated[
         Literal["policy", "general"] | None,
-        typer.Option(help="The grid's space.", show_default="policy"),
+        typer.Option(help="The space of the grid, or of such files.", show_default="policy"),
     ] = None,
-    n_samples: Annotated[
+    samples: Annotated[
         int | None, typer.Option(help="Rows in each cell of the grid.", show_default="3000")
+    ] = None,
+    max_draws: Annotated[
+        int | None, typer.Option(help="Give up on a cell after this many draws.")
     ] = None,
     train_size: Annotated[
         list[str] | None, _values("--train-size", "Training rows.", "all but the test rows")
@@ -65,10 +77,10 @@ def bench(
         bool, typer.Option("--study", help="Run M. Long's study and judge its claims.")
     ] = False,
     quick: Annotated[bool, typer.Option("--quick", help="The study on fewer rows.")] = False,
-    output: Annotated[
+    out: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", help="A folder for the report. An interrupted run resumes from it."
+            "--out", "-o", help="A folder for the report. An interrupted run resumes from it."
         ),
     ] = None,
     overwrite: Overwrite = False,
@@ -81,7 +93,7 @@ def bench(
     from kforr._optional import needs_extra
 
     with needs_extra("bench"):
-        from kforr.bench import BASELINES, evaluate, grid, report, reproduce_study, tables
+        from kforr.bench import BASELINES, evaluate, report, reproduce_study, tables
         from kforr.bench.results import TITLE
 
     cells = _given(
@@ -91,9 +103,11 @@ def bench(
         sampler=_parse("--sampler", sampler, str),
         negatives=_parse("--negatives", negatives, str),
         space=space,
-        n_samples=n_samples,
+        n_samples=samples,
+        negative_threshold=negative_threshold,
+        max_draws=max_draws,
     )
-    folder = output and output.expanduser()
+    folder = out and out.expanduser()
     options = _given(
         train_size=_parse("--train-size", train_size, int),
         test_size=int(test_size) if test_size and test_size.is_integer() else test_size,
@@ -122,10 +136,8 @@ def bench(
             title = "M. Long's k-Forrelation study, run again"
             report.write_folder(folder, title, report.study_sections(found), results)
     else:
-        if "n" not in cells and (cells or not paths):
-            raise ValueError("give dataset files, or --n to generate a grid, or --study")
         models = _models(_parse("--model", model or [_DEFAULT_MODELS], str) or [], BASELINES)
-        results = evaluate(models, [*(paths or ()), *(grid(**cells) if cells else ())], **options)
+        results = evaluate(models, _data(paths, cells), **options)
         shown = {"results": results.table, "comparisons": results.compare()}
         if folder:
             report.write_folder(folder, TITLE, report.sections_of(results), results)
@@ -145,6 +157,24 @@ def bench(
         print(f"Wrote {folder / 'report.html'}", file=sys.stderr)
     if failed == len(results.runs):
         raise typer.Exit(1)
+
+
+def _data(paths: list[Path] | None, cells: dict[str, Any]) -> Any:
+    import kforr
+    from kforr.bench import grid, models
+
+    if not paths:
+        if "n" not in cells:
+            raise ValueError("give dataset files, or --n to generate a grid, or --study")
+        return grid(**cells)
+    n, *more = cells.get("n", [None])
+    if more or cells.keys() - {"n", "space"}:
+        raise ValueError(
+            "give files or a grid, not both: with files, only one --n and --space apply"
+        )
+    names = models.distinct_names(path.name for path in paths)
+    files = (kforr.load(path, n=n, space=cells.get("space")) for path in paths)
+    return dict(zip(names, files, strict=True))
 
 
 def _given(**options: Any) -> dict[str, Any]:
