@@ -31,7 +31,7 @@ def run(tmp_path, monkeypatch, capsys):
             main(shlex.split(line))
         out, error = capsys.readouterr()
         assert stop.value.code == status, error
-        return error or (json.loads(out) if "--json" in line else out)
+        return (json.loads(out) if "--json" in line else out) if out else error
 
     return command
 
@@ -111,6 +111,7 @@ def test_scheduler(run):
         ("--out taken.npz/ --overwrite", "is a file"),
         ("--out . --overwrite", "holds taken.npz"),
         ("--out rows", "tells no format"),
+        ("--out ''", "tells no format"),
         ("--out x.mat --samples 100000000", "at most"),
         ("--out set/ --checkpoint set/kept", "outside --out"),
         ("--packed", "folder of parts"),

@@ -216,7 +216,8 @@ def require_rows(problem: Problem, rows: int) -> None:
 
 
 def names_folder(path: AnyPath) -> bool:
-    return os.fspath(path).endswith(("/", os.sep)) or Path(path).expanduser().is_dir()
+    # Unlike Path, os.path does not take an empty name for the current folder.
+    return os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(os.path.expanduser(path))
 
 
 @contextmanager
