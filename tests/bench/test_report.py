@@ -49,6 +49,9 @@ def test_the_command_writes_a_folder_and_does_not_overwrite_it(easy, tmp_path):
     first = bench(*arguments, "--json", "--train-size", "100,200")
     assert [row["n_train"] for row in json.loads(first.stdout)["results"]] == [100, 100, 200, 200]
     assert (tmp_path / "out" / "learning.png").exists()
+    best = json.loads(first.stdout)["results"][-1]["accuracy"]
+    scores = (tmp_path / "out" / "scores.md").read_text(encoding="utf-8")
+    assert f"| sklearn.svm:SVC | {best:.3f} (" in scores
     with open(tmp_path / "out" / "results.csv", encoding="utf-8") as file:
         assert next(csv.DictReader(file))["dataset"] == "'=1+1.npz"
     assert isinstance(bench(*arguments).exception, FileExistsError)

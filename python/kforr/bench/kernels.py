@@ -94,22 +94,35 @@ class Distances:
             squared += norms[1]
             self.values[part] = np.maximum(squared, 0, out=squared)
 
-    def gram(self, kernel: Kernel) -> Floats:
-        """The kernel's matrix, shape (len(X), len(Y))."""
-        matrix = np.empty(self.values.shape)
-        for part, block in self._blocks(kernel):
-            matrix[part] = block
+    def gram(self, kernel: Kernel, memory: Floats | None = None) -> Floats:
+        """The kernel's matrix, shape (len(X), len(Y)), in the flat array `memory` if given."""
+        size = self.values.size
+        matrix = (np.empty(size) if memory is None else memory[:size]).reshape(self.values.shape)
+        write = self._writer(kernel)
+        for part in self._cached_slices():
+            write(self.values[part], matrix[part])
         return matrix
 
     def times(self, kernel: Kernel, weights: Floats) -> Floats:
         """``gram(kernel) @ weights``, without holding the matrix."""
-        return np.concatenate([block @ weights for _, block in self._blocks(kernel)])
+        write = self._writer(kernel)
+        blocks = (self.values[part] for part in self._cached_slices())
+        return np.concatenate([write(block, np.empty(block.shape)) @ weights for block in blocks])
 
-    def _blocks(self, kernel: Kernel) -> Iterator[tuple[slice, Floats]]:
+    def _writer(self, kernel: Kernel) -> Callable[[NDArray[Any], Floats], Floats]:
         table = None if self.levels is None else kernel(self.levels)
-        for part in row_slices(len(self.values), self.values.shape[1], _CACHED_ENTRIES):
-            values = self.values[part]
-            yield part, kernel(values) if table is None else table.take(values, mode="clip")
+
+        def write(values: NDArray[Any], out: Floats) -> Floats:
+            if table is None:
+                out[:] = kernel(values)
+            else:
+                table.take(values, out=out, mode="clip")  # the default mode writes to a copy first
+            return out
+
+        return write
+
+    def _cached_slices(self) -> Iterator[slice]:
+        return row_slices(len(self.values), self.values.shape[1], _CACHED_ENTRIES)
 
 
 def row_slices(rows: int, columns: int, entries: int) -> Iterator[slice]:

@@ -14,11 +14,11 @@ from kforr.bench import plots
 from kforr.bench._drawing import render
 from kforr.bench.results import Results
 from kforr.bench.study import Study
-from kforr.bench.tables import as_markdown, readable, write_csv
+from kforr.bench.tables import as_markdown, readable, side_by_side, write_csv
 
 _MOST_PANELS = 24
 _MOST_BARS = 8
-_TABLES = ("summary", "comparisons", "claims", "fourier")
+_TABLES = ("summary", "scores", "comparisons", "claims", "fourier")
 _FIGURES = ("accuracy", "map", "frequency", "roc", "learning", "reduction", "phi")
 OUTPUTS = (
     *("report.html", "results.csv", "runs.csv"),
@@ -42,7 +42,7 @@ tr:nth-child(even) { background: #f6f6f6 }
 
 @dataclass(frozen=True)
 class Section:
-    """A table or a plot; `name` is its anchor and the stem of its file."""
+    """A table of text or a plot; `name` is its anchor and the stem of its file."""
 
     name: str
     heading: str
@@ -53,14 +53,15 @@ class Section:
 def sections_of(results: Results) -> list[Section]:
     """The tables, and the plots that these results can fill."""
     about = "Means over the seeds. Chance is 0.5 when the classes are balanced."
-    sections = [Section("summary", "Results", about, results.table)]
+    sections = [Section("summary", "Results", about, readable(results.table))]
     tests, main = results.compare(), plots.main_rows(results)
     if 0 < main.dataset.nunique() <= _MOST_BARS:
-        about = "Lines are 95% intervals."
+        about = "Test accuracy, with its 95% interval."
+        sections.insert(0, Section("scores", "Scores", about, side_by_side(main)))
         sections.append(Section("accuracy", "Accuracy", about, plots.accuracy_bars(results)))
     if len(tests):
         about = "McNemar's test on shared test rows, with Holm's correction over this table."
-        sections.append(Section("comparisons", "Paired tests", about, tests))
+        sections.append(Section("comparisons", "Paired tests", about, readable(tests)))
     sections += _grid_sections(results)
 
     names = list(dict.fromkeys(main.dataset))[:_MOST_PANELS]
@@ -82,12 +83,12 @@ def study_sections(study: Study) -> list[Section]:
     near = "The mean of Φ. A claim holds if it is within 0.1."
     histograms = plots.phi_histograms(study.phi, positive_threshold=0.6)
     return [
-        Section("claims", "Claims", judged, study.claims),
-        Section("fourier", "Fourier sampling at k = 60", near, study.fourier),
+        Section("claims", "Claims", judged, readable(study.claims)),
+        Section("fourier", "Fourier sampling at k = 60", near, readable(study.fourier)),
         Section("phi", "Values of Φ", "Unfiltered draws, with the threshold 0.6.", histograms),
         *_grid_sections(study.results),
         *_curve_sections(study.curves),
-        Section("summary", "Results", "Means over the seeds.", study.results.table),
+        Section("summary", "Results", "Means over the seeds.", readable(study.results.table)),
     ]
 
 
@@ -155,7 +156,7 @@ def write_folder(folder: Path, title: str, sections: Sequence[Section], results:
         if isinstance(part.content, Figure):
             _write(folder / f"{part.name}.png", render(part.content, "png"), overwrite=True)
         else:
-            text = as_markdown(readable(part.content))
+            text = as_markdown(part.content)
             _write(folder / f"{part.name}.md", text.encode(errors="replace"), overwrite=True)
     write_page(folder / "report.html", title, sections, overwrite=True)
 
@@ -165,7 +166,7 @@ def _as_html(part: Section) -> str:
         image = base64.b64encode(render(part.content, "svg")).decode()
         body = f'<img alt="{part.heading}" src="data:image/svg+xml;base64,{image}">'
     else:
-        table = readable(part.content).to_html(index=False, border=0, escape=True, justify="left")
+        table = part.content.to_html(index=False, border=0, escape=True, justify="left")
         body = f'<div class="scroll">{table}</div>'
     return f'<h2 id="{part.name}">{part.heading}</h2><p>{html.escape(part.caption)}</p>{body}\n'
 

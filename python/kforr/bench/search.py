@@ -1,5 +1,6 @@
 """Cross-validation on distances that are computed once, and the Bayesian search over it."""
 
+import queue
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -55,9 +56,13 @@ class Folds:
         chosen = np.concatenate(classes)
         self.X, self.y = X[chosen], y[chosen]
         self.splits = list(StratifiedKFold(min(cv, fewest)).split(self.X, self.y))
-        self._threads = min(threads, cv)
+        self._threads = min(threads, len(self.splits))
         self._distances: dict[int, tuple[Distances, Distances]] = {}
         require_memory(8 * len(chosen) ** 2 * self._threads, "the search", "lower n_tune")
+        # One matrix a thread, reused: mapping fresh pages would cost more than filling them.
+        self._free: queue.SimpleQueue[Floats] = queue.SimpleQueue()
+        for _ in range(self._threads):
+            self._free.put(np.empty(max(len(train) for train, _ in self.splits) ** 2))
 
     def decisions(self, kernel: Kernel, C: float) -> Floats:
         """Each row's decision value from the SVM that was trained without its fold."""
@@ -69,7 +74,12 @@ class Folds:
                 rows = self.X[train]
                 self._distances[fold] = Distances(rows, rows), Distances(self.X[test], rows)
             within, across = self._distances[fold]
-            weights, intercept = solve(within.gram(kernel), self.y[train], C, SEARCH_TOLERANCE)
+            memory = self._free.get()
+            try:
+                gram = within.gram(kernel, memory)
+                weights, intercept = solve(gram, self.y[train], C, SEARCH_TOLERANCE)
+            finally:
+                self._free.put(memory)
             values[test] = across.times(kernel, weights) + intercept
 
         with ThreadPoolExecutor(self._threads) as pool:

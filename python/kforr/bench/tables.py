@@ -33,6 +33,15 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     return text.rename(columns=lambda name: _HEADINGS.get(name, name.replace("_", " ")))
 
 
+def side_by_side(table: pd.DataFrame) -> pd.DataFrame:
+    """Accuracies as text, with a row for each model and a column for each dataset."""
+    text = readable(table)
+    text["score"] = text["accuracy"] + " (" + text["95% interval"] + ")"
+    wide = text.pivot(index="model", columns="dataset", values="score")
+    wide = wide.loc[text.model.unique(), text.dataset.unique()].fillna("")
+    return wide.rename_axis(columns=None).reset_index(allow_duplicates=True)
+
+
 def as_markdown(text: pd.DataFrame) -> str:
     def line(cells: Any) -> str:
         escaped = (re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(c.split())) for c in cells)
