@@ -48,7 +48,7 @@ if not TYPE_CHECKING:
     __all__ = sorted(_MODULES)
 
     def __getattr__(name: str) -> Any:
-        if name in ("bench", "circuits", "mdm"):
+        if name in ("bench", "circuits", "formats", "mdm"):
             return importlib.import_module(f"kforr.{name}")
         if name not in _MODULES:
             raise AttributeError(f"module 'kforr' has no attribute {name!r}")

@@ -94,7 +94,8 @@ def _checked_out(out: object, shape: tuple[int, ...]) -> np.dtype[Any] | None:
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
     if out.shape != shape or not out.flags.writeable:
         raise ValueError(f"out must be a writeable array of shape {shape}")
-    return out.dtype
+    dtype: np.dtype[Any] = out.dtype
+    return dtype
 
 
 def _result_type(

@@ -42,15 +42,16 @@ class DiskQueue:
     """Keeps rows in nameless temporary files, which vanish even if the process is killed."""
 
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
-        self._files = [tempfile.TemporaryFile(dir=folder) for _ in range(2)]  # noqa: SIM115
+        self._packed = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._phi = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._is_reading = False
 
     def put(self, rows: Rows) -> None:
-        for file, array in zip(self._files, rows, strict=True):
+        for file, array in ((self._packed, rows[0]), (self._phi, rows[1])):
             file.write(array.reshape(-1).data)
 
     def take(self, into: Rows) -> None:
-        for file, array in zip(self._files, into, strict=True):
+        for file, array in ((self._packed, into[0]), (self._phi, into[1])):
             if not self._is_reading:
                 file.seek(0)
             if file.readinto(array.reshape(-1).data) != array.nbytes:
@@ -58,5 +59,5 @@ class DiskQueue:
         self._is_reading = True
 
     def close(self) -> None:
-        for file in self._files:
-            file.close()
+        self._packed.close()
+        self._phi.close()

@@ -69,7 +69,7 @@ class Recipe:
 
     def seconds_per_draw(self, label: int = 1) -> float:
         """An estimate for one core, from n and k alone, so that it is the same everywhere."""
-        n, k, size = self.problem.n, self.problem.k, 2**self.problem.n
+        n, k, size = self.problem.n, self.problem.k, 1 << self.problem.n
         slow_memory = 1 + max(0, n - 14) / 4
         transform = size * (n + 3) * 0.025e-9 * slow_memory
         is_general = self.problem.space == "general"

@@ -23,14 +23,13 @@ impl Labeller {
         Ok(Self { problem: *problem, fine: kernel::<f64>(problem)?, coarse: None })
     }
 
-    /// Writes Φ in single precision, at twice the speed, and returns the bound on its error.
-    pub fn screen(&mut self, instances: &[u64], phi: &mut [f64], job: Job) -> Result<f64> {
+    /// Writes Φ in single precision, at twice the speed.
+    pub fn screen(&mut self, instances: &[u64], phi: &mut [f64], job: Job) -> Result<()> {
         let coarse = match &mut self.coarse {
             Some(coarse) => coarse,
             none => none.insert(kernel::<f32>(&self.problem)?),
         };
-        coarse.estimate(instances, phi, job)?;
-        Ok(error_bound::<f32>(&self.problem))
+        coarse.estimate(instances, phi, job)
     }
 
     /// Writes each exact label, and a value of Φ that is on its side of both thresholds.

@@ -45,7 +45,7 @@ pub fn mirror(set: u64, n: usize) -> u64 {
 #[inline]
 pub fn write_table(set: u64, table: &mut [u64]) {
     let high = (set >> 6) as usize;
-    let word = if set % 64 == 0 && high != 0 { u64::MAX } else { TABLE_WORDS[set as usize % 64] };
+    let word = if set.is_multiple_of(64) && high != 0 { u64::MAX } else { TABLE_WORDS[set as usize % 64] };
     for (index, entry) in table.iter_mut().enumerate() {
         *entry = if index & high == high { word } else { 0 };
     }

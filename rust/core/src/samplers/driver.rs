@@ -11,6 +11,7 @@ use crate::evaluate::divide;
 use crate::job::Job;
 use crate::label::{Labeller, NEGATIVE, POSITIVE};
 use crate::packed;
+use crate::phi::error_bound;
 use crate::problem::Problem;
 use crate::rng::{Rng, stream};
 
@@ -212,7 +213,8 @@ impl<'a> Search<'a> {
     fn screen(&mut self, hits: &mut Hits, job: Job) -> Result<()> {
         let problem = &self.recipe.problem;
         let (words, count) = (problem.instance_words(), self.indices.len());
-        let bound = self.labeller.screen(&self.instances[..count * words], &mut self.phi[..count], job)?;
+        self.labeller.screen(&self.instances[..count * words], &mut self.phi[..count], job)?;
+        let bound = error_bound::<f32>(problem);
         let mut left = 0;
         for position in 0..count {
             let (sought, phi) = (self.sought(self.indices[position]), self.phi[position]);

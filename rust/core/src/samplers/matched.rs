@@ -1,34 +1,46 @@
 //! Turns a positive into a negative with the same functions, by swapping a few of them.
 //!
 //! Swaps are between places of the same parity, so counts of degrees and bits cannot tell the
-//! classes apart. In the policy space they also leave the same places idle from each end.
+//! classes apart. In the policy space they are also chosen to keep the parent's [`Profile`].
 
+use fearless_simd::dispatch;
+
+use super::profile::Profile;
 use crate::buffer::zeroed;
 use crate::error::Result;
 use crate::job::Job;
 use crate::label::{Labeller, NEGATIVE};
-use crate::policy::scan_idle;
+use crate::phi::error_bound;
 use crate::problem::{Problem, Space};
 use crate::rng::Rng;
+use crate::simd::level;
 
-/// The swaps that are compared in one round, and the rounds after which a parent is given up.
+/// The random swaps of one round, and how many of them have their Φ compared at a time.
+const PROPOSALS: usize = 160;
 const CANDIDATES: usize = 16;
-const ROUNDS: usize = 24;
-/// The random swaps tried in search of one that is allowed.
-const TRIES: usize = 32;
+/// How far a negative's profile may be from its parent's. More lets more parents through, and
+/// lets learners see the difference.
+const MAX_DRIFT: u32 = 8;
+/// A swap that shrinks |Φ| by this factor is taken without looking at more disturbing ones.
+const GOOD_GAIN: f64 = 0.7;
+/// A parent is given up after this many rounds, or this many in a row that gain nothing.
+const ROUNDS: usize = 16;
+const PATIENCE: usize = 3;
+
+/// Two places, after how far swapping them leaves the profile from the parent's.
+type Swap = (u32, [usize; 2]);
 
 pub struct Matcher {
     problem: Problem,
+    swaps: Vec<Swap>,
     /// As many candidates as are evaluated at once.
     candidates: Vec<u64>,
-    /// For each place of the parent, whether it is idle from the start and from the end.
-    idle: [Vec<bool>; 2],
 }
 
 impl Matcher {
     pub fn new(problem: Problem) -> Result<Self> {
         let candidates = zeroed(problem.group_len().min(CANDIDATES) * problem.instance_words())?;
-        Ok(Self { problem, candidates, idle: [vec![false; problem.k], vec![false; problem.k]] })
+        Ok(Self { problem, swaps: Vec::new(), candidates })
     }
 
     /// Swaps functions of `instance` until it is a negative, and returns its Φ if that worked.
@@ -39,60 +51,86 @@ impl Matcher {
         rng: &mut Rng,
         job: Job,
     ) -> Result<Option<f64>> {
-        if self.problem.space == Space::Policy {
-            for (from_end, idle) in [false, true].into_iter().zip(&mut self.idle) {
-                scan_idle(instance, from_end, |place, is_idle| idle[place] = is_idle);
-            }
-        }
-        let mut magnitude = f64::INFINITY;
+        let parent = (self.problem.space == Space::Policy).then(|| Profile::of(self.problem.n, instance));
+        let enough = self.problem.negative_threshold;
+        let (mut magnitude, mut stalled) = (self.problem.positive_threshold, 0);
         for _ in 0..ROUNDS {
-            let swaps: Vec<_> = (0..CANDIDATES).filter_map(|_| self.draw_swap(instance, rng)).collect();
-            let (mut phi, mut bound) = ([0.0; CANDIDATES], 0.0);
-            let at_once = self.candidates.len() / instance.len();
-            for (swaps, phi) in swaps.chunks(at_once).zip(phi.chunks_mut(at_once)) {
-                let candidates = &mut self.candidates[..swaps.len() * instance.len()];
-                for (candidate, &places) in candidates.chunks_exact_mut(instance.len()).zip(swaps) {
-                    candidate.copy_from_slice(instance);
-                    swap(&self.problem, candidate, places);
-                }
-                bound = labeller.screen(candidates, &mut phi[..swaps.len()], job)?;
-                job.check()?;
+            dispatch!(level(), _ => self.propose(instance, parent.as_ref(), rng));
+            let Some((lowest, places)) = self.choose(instance, GOOD_GAIN * magnitude, labeller, job)? else {
+                break;
+            };
+            // Even a swap that gains nothing is made, since it opens new ones.
+            swap(&self.problem, instance, places);
+            if lowest <= enough + error_bound::<f32>(&self.problem)
+                && let (phi, NEGATIVE) = labeller.label_one(instance, job)?
+            {
+                return Ok(Some(phi));
             }
-            let lowest = swaps.iter().zip(phi.map(f64::abs)).min_by(|a, b| a.1.total_cmp(&b.1));
-            let Some((&places, lowest)) = lowest else { break };
-            if lowest < magnitude {
-                swap(&self.problem, instance, places);
-                magnitude = lowest;
-                if magnitude <= self.problem.negative_threshold + bound
-                    && let (phi, NEGATIVE) = labeller.label_one(instance, job)?
-                {
-                    return Ok(Some(phi));
-                }
+            (magnitude, stalled) = if lowest < magnitude { (lowest, 0) } else { (magnitude, stalled + 1) };
+            if stalled == PATIENCE {
+                break;
             }
         }
         Ok(None)
     }
 
-    fn draw_swap(&self, instance: &mut [u64], rng: &mut Rng) -> Option<[usize; 2]> {
-        let (k, words) = (self.problem.k, self.problem.function_words());
-        (0..TRIES).find_map(|_| {
-            let first = rng.below(k);
-            let places = [first, first % 2 + 2 * rng.below((k + 1 - first % 2) / 2)];
-            let differ = instance[first * words..][..words] != instance[places[1] * words..][..words];
-            (differ && self.keeps_idle_places(instance, places)).then_some(places)
-        })
+    /// Goes through the proposals until one gives |Φ| of `good` or less; returns the lowest seen.
+    fn choose(
+        &mut self,
+        instance: &[u64],
+        good: f64,
+        labeller: &mut Labeller,
+        job: Job,
+    ) -> Result<Option<(f64, [usize; 2])>> {
+        let enough = self.problem.negative_threshold;
+        let mut lowest: Option<(f64, [usize; 2])> = None;
+        for group in self.swaps.chunks(CANDIDATES) {
+            for swaps in group.chunks(self.candidates.len() / instance.len()) {
+                let candidates = &mut self.candidates[..swaps.len() * instance.len()];
+                for (candidate, &(_, places)) in candidates.chunks_exact_mut(instance.len()).zip(swaps) {
+                    candidate.copy_from_slice(instance);
+                    swap(&self.problem, candidate, places);
+                }
+                let phi = &mut [0.0; CANDIDATES][..swaps.len()];
+                labeller.screen(candidates, phi, job)?;
+                for (phi, &(_, places)) in phi.iter().zip(swaps) {
+                    if phi.abs() <= enough {
+                        return Ok(Some((phi.abs(), places)));
+                    }
+                    lowest = lowest.filter(|lowest| lowest.0 <= phi.abs()).or(Some((phi.abs(), places)));
+                }
+                job.check()?;
+            }
+            if lowest.is_some_and(|lowest| lowest.0 <= good) {
+                break;
+            }
+        }
+        Ok(lowest)
     }
 
-    fn keeps_idle_places(&self, instance: &mut [u64], [first, second]: [usize; 2]) -> bool {
-        let mut same = true;
-        if self.problem.space == Space::Policy {
-            instance.swap(first, second);
-            for (from_end, idle) in [false, true].into_iter().zip(&self.idle) {
-                scan_idle(instance, from_end, |place, is_idle| same &= idle[place] == is_idle);
+    /// Leaves the round's proposals in `self.swaps`, the least disturbing first.
+    #[inline(always)]
+    fn propose(&mut self, instance: &mut [u64], parent: Option<&Profile>, rng: &mut Rng) {
+        let (k, words) = (self.problem.k, self.problem.function_words());
+        self.swaps.clear();
+        for _ in 0..PROPOSALS.min(k * k / 2) {
+            let first = rng.below(k);
+            let second = first % 2 + 2 * rng.below((k + 1 - first % 2) / 2);
+            if instance[first * words..][..words] == instance[second * words..][..words] {
+                continue;
             }
-            instance.swap(first, second);
+            let mut drift = 0;
+            if let Some(parent) = parent {
+                instance.swap(first, second);
+                drift = Profile::of(self.problem.n, instance).distance(parent);
+                instance.swap(first, second);
+            }
+            if drift <= MAX_DRIFT {
+                self.swaps.push((drift, [first, second]));
+            }
         }
-        same
+        // A stable sort on the drift alone favours no place.
+        self.swaps.sort_by_key(|swap| swap.0);
     }
 }
 

@@ -6,6 +6,7 @@ mod fourier;
 mod matched;
 pub mod nearest;
 mod normals;
+mod profile;
 mod random;
 
 use crate::ensure;

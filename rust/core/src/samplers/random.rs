@@ -27,9 +27,13 @@ pub enum Random {
 }
 
 impl Random {
+    pub fn tables(problem: &Problem) -> Self {
+        Self::Tables { used: low_bits(problem.size().min(64)) }
+    }
+
     pub fn new(problem: Problem, weights: Option<&[f64]>) -> Result<Self> {
         if problem.space == Space::General {
-            return Ok(Self::Tables { used: low_bits(problem.size().min(64)) });
+            return Ok(Self::tables(&problem));
         }
         let functions = policy::functions(problem.n);
         let Some(weights) = weights else {

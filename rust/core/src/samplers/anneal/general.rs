@@ -13,6 +13,7 @@ use crate::problem::Problem;
 use crate::rng::Rng;
 use crate::samplers::fourier::pack_signs;
 use crate::samplers::normals::Normals;
+use crate::samplers::random::Random;
 use crate::simd::{MAX_LANES, inverse_sqrt_power, level};
 
 pub struct NoisySigns {
@@ -69,11 +70,12 @@ fn sum(values: &[f32]) -> f64 {
 }
 
 impl Moves for NoisySigns {
-    fn goal(&self) -> f32 {
-        self.goal
+    fn has_arrived(&self, phi: f32) -> bool {
+        phi >= self.goal
     }
 
-    fn start(&mut self, rng: &mut Rng, _: &[u64]) {
+    fn start(&mut self, rng: &mut Rng, instance: &mut [u64], _: bool) {
+        Random::tables(&self.problem).fill(rng, instance);
         self.normals.seed(rng, self.problem.k * self.problem.size());
         // Much noise gives Φ of about 0.8 / temperature, so this starts well below the goal.
         (self.temperature, self.plateau) = (1.0 / self.goal, Plateau::default());

@@ -10,7 +10,6 @@ mod policy;
 use fearless_simd::dispatch;
 
 use super::Sampler;
-use super::random::Random;
 use crate::buffer::{Aligned, zeroed};
 use crate::error::Result;
 use crate::job::Job;
@@ -25,6 +24,8 @@ use crate::wave::Wave;
 const TOLERANCE: f32 = 4e-6;
 /// The sweeps that spread a chain over the positive class once it is there.
 const MIXING_SWEEPS: usize = 2;
+/// How often one draw starts a chain before it settles for what it has.
+const ATTEMPTS: usize = 6;
 
 pub fn sampler(problem: Problem) -> Result<Box<dyn Sampler>> {
     Ok(match problem.space {
@@ -35,11 +36,11 @@ pub fn sampler(problem: Problem) -> Result<Box<dyn Sampler>> {
 
 /// How the functions of one space are redrawn.
 trait Moves {
-    /// The value that a chain's Φ must reach.
-    fn goal(&self) -> f32;
+    /// Whether a chain with this Φ may start its last sweeps.
+    fn has_arrived(&self, phi: f32) -> bool;
 
-    /// Prepares for a new chain.
-    fn start(&mut self, rng: &mut Rng, instance: &[u64]);
+    /// Writes the instance that an attempt starts from.
+    fn start(&mut self, rng: &mut Rng, instance: &mut [u64], is_last: bool);
 
     /// Redraws `function` given w, which it may overwrite, and returns the new Φ.
     /// Once `arrived`, Φ must stay at the goal or above, and its value is not used.
@@ -52,14 +53,13 @@ trait Moves {
         job: Job,
     ) -> Result<f32>;
 
-    /// Learns Φ after a sweep that fell short, and returns whether another is worth it.
+    /// Learns Φ after a sweep that did not arrive, and returns whether another is worth it.
     fn persists(&mut self, phi: f32) -> bool;
 }
 
 struct Chain<M> {
     problem: Problem,
     moves: M,
-    random: Random,
     /// The states that reach the current place from behind and from ahead.
     behind: Wave<f32>,
     ahead: Wave<f32>,
@@ -72,7 +72,6 @@ impl<M: Moves> Chain<M> {
         Ok(Self {
             problem,
             moves,
-            random: Random::new(problem, None)?,
             behind: Wave::new(problem.n)?,
             ahead: Wave::new(problem.n)?,
             w: Aligned::new(problem.size())?,
@@ -99,10 +98,21 @@ fn table<'a>(space: Space, function: &'a [u64], room: &'a mut [u64]) -> &'a [u64
 
 impl<M: Moves> Sampler for Chain<M> {
     fn draw(&mut self, rng: &mut Rng, instance: &mut [u64], job: Job) -> Result<()> {
+        for attempt in 1..=ATTEMPTS {
+            self.moves.start(rng, instance, attempt == ATTEMPTS);
+            if self.climb(rng, instance, job)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<M: Moves> Chain<M> {
+    /// Sweeps to and fro, and returns whether the chain arrived.
+    fn climb(&mut self, rng: &mut Rng, instance: &mut [u64], job: Job) -> Result<bool> {
         let Problem { k, space, .. } = self.problem;
         let words = self.problem.function_words();
-        self.random.draw(rng, instance, job)?;
-        self.moves.start(rng, instance);
         // Either direction may come first, so that neither end of a row is special.
         let mut forwards = rng.bits() >> 63 == 0;
         let at = |step: usize, forwards: bool| {
@@ -128,8 +138,8 @@ impl<M: Moves> Sampler for Chain<M> {
                     job,
                 )?;
                 mixing_left = match mixing_left {
-                    None => (phi >= self.moves.goal()).then_some((MIXING_SWEEPS * k).max(32)),
-                    Some(1) => return Ok(()),
+                    None => self.moves.has_arrived(phi).then_some((MIXING_SWEEPS * k).max(32)),
+                    Some(1) => return Ok(true),
                     Some(left) => Some(left - 1),
                 };
                 if step + 1 < k {
@@ -140,7 +150,7 @@ impl<M: Moves> Sampler for Chain<M> {
                 }
             }
             if mixing_left.is_none() && !self.moves.persists(phi) {
-                return Ok(());
+                return Ok(false);
             }
             forwards = !forwards;
         }

@@ -1,4 +1,7 @@
 //! Redraws a policy function with probability in proportion to max(Φ, 0)^β.
+//!
+//! A chain starts from constant functions and fills the places under a mild β. That loses most of
+//! Φ, but from what is left Φ takes off in a third of the sweeps that a random start needs.
 
 use fearless_simd::dispatch;
 
@@ -14,13 +17,32 @@ use crate::transform::butterfly::SupersetSum;
 use crate::transform::source::InPlace;
 use crate::transform::transform;
 
-fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+/// How a chain begins.
+#[derive(Clone, Copy)]
+struct Opening {
+    sweeps: usize,
+    beta: u32,
+    /// Φ never goes below this once it is above.
+    floor: f32,
 }
+
+/// Gives the most varied rows, but may leave Φ to be caught on a plateau such as 1/2.
+const FREE: Opening = Opening { sweeps: 1, beta: 8, floor: f32::INFINITY };
+/// For odd k constant functions have Φ = 1, so with a floor the last attempt need not climb at
+/// all. One cubic function takes Φ from 1 to 3/4, so a floor above that would let none in.
+fn guarded(goal: f32) -> Opening {
+    Opening { sweeps: 8, beta: 12, floor: if goal < 0.75 { goal } else { 0.55 } }
+}
+
+/// Then β is this, and grows by a step for each sweep without progress, up to a number of them.
+const CLIMBING_BETA: u32 = 28;
+const BETA_STEP: u32 = 2;
+const PATIENCE: usize = 7;
 
 pub struct HeatBath {
     n: usize,
     goal: f32,
+    opening: Opening,
     functions: Vec<u64>,
     first_cubic: usize,
     /// Φ with each function in the current place.
@@ -28,37 +50,33 @@ pub struct HeatBath {
     weights: Vec<f32>,
     squares: Vec<f32>,
     cubics: usize,
+    sweeps: usize,
     beta: u32,
     plateau: Plateau,
-    tune: [f32; 5],
 }
 
 impl HeatBath {
     pub fn new(problem: &Problem) -> Self {
         let functions = policy::functions(problem.n);
+        // Ties are common in this space, and count as positives.
+        let goal = (problem.positive_threshold as f32 - TOLERANCE).max(TOLERANCE);
         Self {
             n: problem.n,
-            // Ties are common in this space, and count as positives.
-            goal: (problem.positive_threshold as f32 - TOLERANCE).max(TOLERANCE),
+            goal,
+            opening: FREE,
             first_cubic: functions.partition_point(|&set| !is_cubic(set)),
             outcomes: vec![0.0; functions.len()],
             weights: vec![0.0; functions.len()],
             squares: vec![0.0; functions.len()],
             functions,
             cubics: 0,
+            sweeps: 0,
             beta: 0,
             plateau: Plateau::default(),
-            tune: [
-                tune("BETA", 32.0),
-                tune("GROWTH", 1.02),
-                tune("STEP", 4.0),
-                tune("EVERY", 4.0),
-                tune("GIVEUP", 30.0),
-            ],
         }
     }
 
-    /// Weighs the functions from `first` on.
+    /// Weighs the functions from `first` on, given the sums of w over the supersets of each set.
     #[inline(always)]
     fn weigh(&mut self, sums: &[f32], first: usize, arrived: bool) {
         for (outcome, &set) in self.outcomes.iter_mut().zip(&self.functions) {
@@ -69,36 +87,41 @@ impl HeatBath {
         // Positive floats are ordered like their bits, whose maximum vectorises.
         let best =
             f32::from_bits(outcomes.iter().fold(0, |best, phi| (phi.to_bits() as i32).max(best)) as u32);
+        let least = match arrived {
+            true => self.goal.min(best),
+            false if best >= self.opening.floor => self.opening.floor,
+            false => -TOLERANCE,
+        };
+        weights.iter_mut().zip(outcomes).for_each(|(weight, &phi)| *weight = f32::from(phi >= least));
         if arrived || best < TOLERANCE {
-            let least = if arrived { self.goal.min(best) } else { -TOLERANCE };
-            return weights
-                .iter_mut()
-                .zip(outcomes)
-                .for_each(|(weight, &phi)| *weight = f32::from(phi >= least));
+            return;
         }
         // Powers by repeated squaring; those that would be subnormal, and slow, become zero.
         let squares = &mut self.squares[first..];
         let flush = |value: f32| if value > 1e-12 { value } else { 0.0 };
         squares.iter_mut().zip(outcomes).for_each(|(square, phi)| *square = flush(phi * best.recip()));
-        weights.fill(1.0);
         for bit in 0..=self.beta.ilog2() {
             let in_power = self.beta >> bit & 1 == 1;
             for (weight, square) in weights.iter_mut().zip(&mut *squares) {
                 *weight = if in_power { flush(*weight * *square) } else { *weight };
-                *square = flush(*square * *square);
+                *square = flush(*square * *square).min(1.0);
             }
         }
     }
 }
 
 impl Moves for HeatBath {
-    fn goal(&self) -> f32 {
-        self.goal
+    fn has_arrived(&self, phi: f32) -> bool {
+        self.sweeps >= self.opening.sweeps && phi >= self.goal
     }
 
-    fn start(&mut self, _: &mut Rng, instance: &[u64]) {
-        self.cubics = instance.iter().filter(|&&set| is_cubic(set)).count();
-        (self.beta, self.plateau) = (self.tune[0] as u32, Plateau::default());
+    fn start(&mut self, rng: &mut Rng, instance: &mut [u64], is_last: bool) {
+        self.opening = if is_last { guarded(self.goal) } else { FREE };
+        // Every instance needs a cubic function; in an even place it starts out idle.
+        let cubics = &self.functions[self.first_cubic..];
+        instance.fill(0);
+        instance[1 + 2 * rng.below(instance.len() / 2)] = cubics[rng.below(cubics.len())];
+        (self.cubics, self.sweeps, self.beta, self.plateau) = (1, 0, self.opening.beta, Plateau::default());
     }
 
     fn redraw(
@@ -121,11 +144,16 @@ impl Moves for HeatBath {
     }
 
     fn persists(&mut self, phi: f32) -> bool {
-        let stalled = self.plateau.length(phi, self.tune[1]);
-        if stalled > 0 && stalled.is_multiple_of(self.tune[3] as usize) {
-            self.beta += self.tune[2] as u32;
+        self.sweeps += 1;
+        if self.sweeps >= self.opening.sweeps || phi < self.opening.floor {
+            self.beta = self.beta.max(CLIMBING_BETA);
         }
-        stalled < self.tune[4] as usize
+        if self.sweeps <= self.opening.sweeps {
+            return true;
+        }
+        let stalled = self.plateau.length(phi, 1.02);
+        self.beta += if stalled > 0 { BETA_STEP } else { 0 };
+        stalled < PATIENCE
     }
 }
 
