@@ -1,11 +1,12 @@
 """The fidelity kernel of 500 rows at n=6, k=21, against qiskit-machine-learning's."""
 
-import kforr
 import numpy as np
 import pytest
-from kforr.circuits import feature_map, fidelity_kernel, forrelation_circuit
 from qiskit_aer import AerSimulator
 from qiskit_machine_learning.kernels import FidelityStatevectorKernel
+
+import kforr
+from kforr.circuits import feature_map, fidelity_kernel, forrelation_circuit
 
 N, K, ROWS = 6, 21, 500
 CASE = f"fidelity kernel, {ROWS} rows at ({N},{K})"

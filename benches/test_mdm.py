@@ -9,10 +9,8 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-import kforr
 import numpy as np
 import pytest
-from kforr.mdm import QAOAMDM, ForrelationCovariances, NearestConvexHull
 from pyriemann.classification import MDM
 from qiskit.transpiler import generate_preset_pass_manager
 from qiskit_aer import AerSimulator
@@ -21,6 +19,9 @@ from qiskit_optimization.minimum_eigensolvers import QAOA
 from qiskit_optimization.optimizers import COBYLA
 from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
 from sklearn.pipeline import make_pipeline
+
+import kforr
+from kforr.mdm import QAOAMDM, ForrelationCovariances, NearestConvexHull
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 

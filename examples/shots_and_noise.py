@@ -5,12 +5,13 @@ python examples/shots_and_noise.py [--quick] [--output shots_and_noise.png]
 
 import argparse
 
-import kforr
 import numpy as np
-from kforr.circuits import ForrelationClassifier
 from matplotlib.figure import Figure
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, depolarizing_error
+
+import kforr
+from kforr.circuits import ForrelationClassifier
 
 N, K = 4, 11
 NOISY_SHOTS = 256

@@ -1,5 +1,6 @@
 """Slow, obvious twins of the kernels, which share no code with them."""
 
+import itertools
 from fractions import Fraction
 
 import numpy as np
@@ -60,3 +61,23 @@ def random_rows(rng, count, n, k, space="policy"):
     ranks = rng.random((count, k, n)).argsort(axis=2)
     sizes = rng.choice(4, size=(count, k, 1), p=[0.05, 0.15, 0.3, 0.5])
     return (ranks < sizes).astype(np.int8).reshape(count, k * n)
+
+
+def fourier_phi(rng, count, n, k, space="policy"):
+    """Φ of Fourier-sampled instances; exact signs while k is small enough for float64."""
+    sets = [s for size in range(4) for s in itertools.combinations(range(n), size)]
+    tables = tables_of([[bit in s for bit in range(n)] for s in sets], n)
+    has_cubic = np.zeros(count, bool)
+    omega = None
+    for _ in range(k):
+        if omega is None:
+            wanted, scores = rng.choice([-1, 1], (count, 2**n)), np.zeros((count, len(sets)))
+        else:
+            gaussian = np.where(omega < 0, -1, 1) * np.abs(rng.standard_normal(omega.shape))
+            wanted = np.where(hadamard(gaussian) < 0, -1, 1)
+            scores = wanted @ tables.T.astype(float)
+        chosen = (scores + rng.random(scores.shape)).argmax(axis=1)
+        has_cubic |= (np.array([len(s) for s in sets])[chosen] == 3) | (space == "general")
+        table = tables[chosen] if space == "policy" else wanted
+        omega = table * (1.0 if omega is None else hadamard(omega))
+    return omega.sum(axis=1)[has_cubic] / 2 ** ((k + 1) * n / 2)

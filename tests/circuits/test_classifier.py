@@ -4,16 +4,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-import kforr
 import numpy as np
 import pytest
-from kforr.circuits import ForrelationClassifier
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, ReadoutError
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
+
+import kforr
+from kforr.circuits import ForrelationClassifier
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,12 @@
 import dataclasses
 import json
 
-import kforr
 import pytest
-from kforr.cli import main
 from qiskit import qasm3
 from qiskit.quantum_info import Statevector
+
+import kforr
+from kforr.cli import main
 
 
 @pytest.fixture

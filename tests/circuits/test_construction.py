@@ -1,11 +1,12 @@
-import kforr
 import numpy as np
 import oracle
 import pytest
-from kforr.circuits import forrelation_circuit, hadamard_test_circuit, to_qasm
 from qiskit import qasm3
 from qiskit.quantum_info import Operator, Statevector
 from qiskit_aer import AerSimulator
+
+import kforr
+from kforr.circuits import forrelation_circuit, hadamard_test_circuit, to_qasm
 
 SPACES = pytest.mark.parametrize("space", ["policy", "general"])
 

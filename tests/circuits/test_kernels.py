@@ -1,14 +1,15 @@
-import kforr
 import numpy as np
 import oracle
 import pytest
-from kforr.circuits import feature_map, fidelity_kernel, forrelation_circuit
 from qiskit.circuit.library import real_amplitudes
 from qiskit.quantum_info import Operator
 from qiskit_machine_learning.algorithms import QSVC, VQC
 from qiskit_machine_learning.kernels import FidelityQuantumKernel, FidelityStatevectorKernel
 from qiskit_machine_learning.optimizers import COBYLA
 from sklearn.svm import SVC
+
+import kforr
+from kforr.circuits import feature_map, fidelity_kernel, forrelation_circuit
 
 
 def rows_of(count, n, k, space="policy"):

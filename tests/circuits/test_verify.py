@@ -1,10 +1,8 @@
 import dataclasses
 
-import kforr
 import numpy as np
 import oracle
 import pytest
-from kforr.circuits import shots_needed, verify
 from qiskit.primitives import BackendSamplerV2, StatevectorSampler
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.transpiler import generate_preset_pass_manager
@@ -13,6 +11,9 @@ from qiskit_aer.noise import NoiseModel, depolarizing_error
 from qiskit_aer.primitives import SamplerV2
 from scipy.io import loadmat
 from scipy.stats import binomtest
+
+import kforr
+from kforr.circuits import shots_needed, verify
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no QubitProperties")
 

@@ -2,12 +2,13 @@ from functools import partial
 
 import numpy as np
 import pytest
-from kforr.mdm import QAOAMDM
 from numpy.testing import assert_allclose, assert_array_equal
 from pyriemann.classification import MDM
 from pyriemann.geometry.base import logm
 from pyriemann.geometry.mean import mean_power
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_val_score
+
+from kforr.mdm import QAOAMDM
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 SOLVERS = ["qaoa", "exhaustive", "exact"]

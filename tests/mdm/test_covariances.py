@@ -2,14 +2,15 @@ import pickle
 
 import numpy as np
 import pytest
-from kforr.encoding import policy_functions
-from kforr.mdm import QAOAMDM, ForrelationCovariances
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import loadmat
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_array
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from kforr.encoding import policy_functions
+from kforr.mdm import QAOAMDM, ForrelationCovariances
 
 
 def random_rows(n_rows, n=4, k=7):

@@ -6,7 +6,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from kforr.mdm import QAOAMDM, NearestConvexHull
 from numpy.testing import assert_allclose, assert_array_equal
 from pyriemann.estimation import Covariances
 from sklearn.base import clone
@@ -15,6 +14,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 from sklearn.utils.validation import check_array
+
+from kforr.mdm import QAOAMDM, NearestConvexHull
 
 
 @pytest.fixture(params=[QAOAMDM, NearestConvexHull])

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from kforr.mdm import NearestConvexHull, hull
 from numpy.testing import assert_allclose, assert_array_equal
 from pyriemann import classification
 from pyriemann.geometry.base import logm
 from pyriemann.geometry.distance import pairwise_distance
+
+from kforr.mdm import NearestConvexHull, hull
 
 
 def test_exact_distances_are_pyriemanns(blobs):

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from kforr.mdm import qaoa_mean
 from numpy.testing import assert_allclose, assert_array_equal
 from pyriemann.geometry.mean import gmean
+
+from kforr.mdm import qaoa_mean
 
 pytestmark = pytest.mark.parametrize("metric", ["logeuclid", "euclid"])
 

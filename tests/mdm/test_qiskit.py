@@ -2,9 +2,6 @@ import itertools
 
 import numpy as np
 import pytest
-from kforr.mdm import QAOAMDM, NearestConvexHull, qaoa_mean
-from kforr.mdm.programs import Programs
-from kforr.mdm.qaoa import QAOA
 from numpy.testing import assert_allclose, assert_array_equal
 from qiskit.primitives import BackendSamplerV2, StatevectorSampler
 from qiskit.providers.fake_provider import GenericBackendV2
@@ -14,6 +11,10 @@ from qiskit_aer.primitives import SamplerV2
 from qiskit_optimization import QuadraticProgram
 from qiskit_optimization.converters import IntegerToBinary
 from sklearn.base import clone
+
+from kforr.mdm import QAOAMDM, NearestConvexHull, qaoa_mean
+from kforr.mdm.programs import Programs
+from kforr.mdm.qaoa import QAOA
 
 
 def line_of_qubits():

@@ -6,11 +6,12 @@ import threading
 
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import chisquare
+
 from kforr.mdm import QAOAMDM
 from kforr.mdm.programs import Programs
 from kforr.mdm.qaoa import QAOA
-from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import chisquare
 
 
 def test_one_shot_answers_follow_the_feasible_part_of_the_distribution(blobs):

@@ -60,7 +60,7 @@ class Executor:
         if backend is None:
             self._device = AerSimulator(method="statevector")
         elif self._sampler is not None:
-            self._device = _device_of(backend)
+            self._device = device_of(backend)
 
         self.shots = as_shots(shots)
         if shots is None and (self._sampler is not None or not _gives_amplitudes(self._device)):
@@ -176,7 +176,7 @@ class Executor:
         return self._transpiler.run(circuit)
 
 
-def _device_of(sampler: BaseSamplerV2) -> Any:
+def device_of(sampler: BaseSamplerV2) -> Any:
     """The backend to transpile for, or None if the sampler shows none and so takes any gate."""
     # A property in Qiskit, a method in IBM's runtime, and only a private attribute in Aer.
     device = getattr(sampler, "backend", None) or getattr(sampler, "_backend", None)

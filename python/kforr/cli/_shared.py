@@ -41,6 +41,9 @@ LabelColumn = Annotated[
     str | None,
     typer.Option(help="A CSV file's column of labels: its name, or first, last or none."),
 ]
+Threshold = Annotated[
+    float | None, typer.Option(help="For a file that does not record its thresholds.")
+]
 OUTPUT_HELP = "A .npz, .parquet, .csv or .mat file, or FOLDER/ for Parquet parts."
 
 

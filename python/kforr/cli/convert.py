@@ -12,12 +12,9 @@ from kforr.cli._shared import (
     FileSpace,
     LabelColumn,
     Overwrite,
+    Threshold,
 )
 from kforr.cli._summary import Summary
-
-Threshold = Annotated[
-    float | None, typer.Option(help="For a file that does not record its thresholds.")
-]
 
 
 def convert(

@@ -11,10 +11,10 @@ from kforr.cli._shared import (
     FileSpace,
     LabelColumn,
     Seed,
+    Threshold,
     print_json,
     print_table,
 )
-from kforr.cli.convert import Threshold
 
 _LISTED = 50
 

@@ -18,7 +18,7 @@ from qiskit_optimization.optimizers import COBYLA, OptimizerResult
 from scipy.special import logsumexp
 
 from kforr import _core
-from kforr.circuits.execution import _device_of
+from kforr.circuits.execution import device_of
 from kforr.mdm.programs import Programs
 from kforr.mdm.qaoa import QAOA, SHARPNESS
 from kforr.mdm.validation import Floats
@@ -63,7 +63,7 @@ def qubit_limit(backend: Any) -> int:
 
 
 def _device(backend: Any) -> Any:
-    return backend if isinstance(backend, BackendV2) else _device_of(backend)
+    return backend if isinstance(backend, BackendV2) else device_of(backend)
 
 
 class _Session(BaseSamplerV2):  # type: ignore[misc]
