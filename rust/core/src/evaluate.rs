@@ -11,7 +11,7 @@ use crate::problem::Problem;
 use crate::wave::Wave;
 
 /// From this n on, threads can share one instance.
-const MIN_N_TO_SHARE: usize = 20;
+const MIN_N_TO_SHARE: usize = 21;
 /// From this n on they always do, since a state for each would crowd the cache and the memory.
 const MIN_N_TO_ALWAYS_SHARE: usize = 24;
 

@@ -56,7 +56,6 @@ pub const MAX_LANES: usize = 16;
 /// A number with a native vector at each level.
 pub trait Number: SimdElement + Pod + PartialEq + Send + Sync {
     type Vector<S: Simd>: SimdBase<S, Element = Self>;
-    const FLOAT: bool;
 
     fn of(value: i8) -> Self;
 
@@ -67,10 +66,9 @@ pub trait Number: SimdElement + Pod + PartialEq + Send + Sync {
 pub type Vector<T, S> = <T as Number>::Vector<S>;
 
 macro_rules! numbers {
-    ($float:literal, |$a:ident, $b:ident, $c:ident| $multiply_add:expr, $($number:ty: $vector:ident),+) => {$(
+    (|$a:ident, $b:ident, $c:ident| $multiply_add:expr, $($number:ty: $vector:ident),+) => {$(
         impl Number for $number {
             type Vector<S: Simd> = S::$vector;
-            const FLOAT: bool = $float;
 
             #[inline(always)]
             fn of(value: i8) -> Self {
@@ -84,8 +82,8 @@ macro_rules! numbers {
         }
     )+};
 }
-numbers!(true, |a, b, c| a.mul_add(b, c), f32: f32s, f64: f64s);
-numbers!(false, |a, b, c| a * b + c, u8: u8s, i8: i8s, i32: i32s, i64: i64s);
+numbers!(|a, b, c| a.mul_add(b, c), f32: f32s, f64: f64s);
+numbers!(|a, b, c| a * b + c, u8: u8s, i8: i8s, i32: i32s, i64: i64s);
 
 /// A floating-point number, whose sign one bit of a truth table can flip.
 pub trait Real: Number + Into<f64> + std::ops::Mul<Output = Self> {
@@ -94,14 +92,23 @@ pub trait Real: Number + Into<f64> + std::ops::Mul<Output = Self> {
     type Words<S: Simd>: SimdInt<S, Element = Self::Word>;
     const UNIT_ROUNDOFF: f64;
     const MAX_EXPONENT: usize;
+    /// For each four bits, the words that negate those of four lanes.
+    const NIBBLE_SIGNS: &'static [[Self::Word; 4]; 16];
 
     fn from_f64(value: f64) -> Self;
 
     /// The low bits of `bits`.
     fn word(bits: u64) -> Self::Word;
 
+    /// Negates the lanes whose word has its top bit set, and no other.
+    fn negate<S: Simd>(vector: Vector<Self, S>, signs: Self::Words<S>) -> Vector<Self, S>;
+
     /// Negates the lanes whose word has `bit` set.
-    fn flip<S: Simd>(vector: Vector<Self, S>, words: Self::Words<S>, bit: usize) -> Vector<Self, S>;
+    #[inline(always)]
+    fn flip<S: Simd>(vector: Vector<Self, S>, words: Self::Words<S>, bit: usize) -> Vector<Self, S> {
+        let top = 8 * size_of::<Self>() - 1;
+        Self::negate::<S>(vector, (words << (top - bit) as u32) & Self::word(1 << top))
+    }
 }
 
 macro_rules! reals {
@@ -111,6 +118,14 @@ macro_rules! reals {
             type Words<S: Simd> = S::$words;
             const UNIT_ROUNDOFF: f64 = <$real>::EPSILON as f64 / 2.0;
             const MAX_EXPONENT: usize = <$real>::MAX_EXP as usize;
+            const NIBBLE_SIGNS: &'static [[$word; 4]; 16] = &{
+                let (mut signs, mut entry) = ([[0; 4]; 16], 0);
+                while entry < 64 {
+                    signs[entry / 4][entry % 4] = ((entry / 4 >> (entry % 4)) as $word) << (<$word>::BITS - 1);
+                    entry += 1;
+                }
+                signs
+            };
 
             #[inline(always)]
             fn from_f64(value: f64) -> Self {
@@ -123,8 +138,7 @@ macro_rules! reals {
             }
 
             #[inline(always)]
-            fn flip<S: Simd>(vector: S::$vector, words: S::$words, bit: usize) -> S::$vector {
-                let signs = (words << (<$word>::BITS as usize - 1 - bit) as u32) & (1 << (<$word>::BITS - 1));
+            fn negate<S: Simd>(vector: S::$vector, signs: S::$words) -> S::$vector {
                 S::$vector::from_bits(vector.to_bits() ^ signs)
             }
         }

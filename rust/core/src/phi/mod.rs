@@ -3,6 +3,8 @@
 mod lanes;
 mod policy;
 
+use std::marker::PhantomData;
+
 use fearless_simd::dispatch;
 
 use crate::error::Result;
@@ -23,7 +25,7 @@ pub trait Kernel {
 pub fn kernel<T: Real>(problem: &Problem) -> Result<Box<dyn Kernel>> {
     let problem = *problem;
     Ok(match problem.space {
-        _ if problem.n <= MAX_N_ACROSS_LANES => Box::new(lanes::AcrossLanes::<T>::new(problem)),
+        _ if problem.n <= MAX_N_ACROSS_LANES => Box::new(lanes::AcrossLanes::<T>(problem, PhantomData)),
         Space::General => Box::new(Recursion { problem, wave: Wave::<T>::new(problem.n)? }),
         Space::Policy => dispatch!(level(), simd => policy::simulator::<_, T>(simd, problem))?,
     })

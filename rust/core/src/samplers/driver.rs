@@ -37,6 +37,19 @@ pub struct Hits {
 }
 
 impl Hits {
+    fn see(&mut self, phi: &[f64]) {
+        self.largest =
+            phi.iter().fold(self.largest, |largest, &phi| if phi > largest { phi } else { largest });
+    }
+
+    fn reserve(&mut self, problem: &Problem, count: usize) {
+        self.rows.reserve(count * problem.row_bytes());
+        self.phi.reserve(count);
+        self.labels.reserve(count);
+        self.indices.reserve(count);
+        self.fingerprints.reserve(count);
+    }
+
     fn push(&mut self, problem: &Problem, instance: &[u64], index: u64, phi: f64, label: i8) {
         let start = self.rows.len();
         self.rows.resize(start + problem.row_bytes(), 0);
@@ -117,6 +130,39 @@ pub fn search(recipe: &Recipe, indices: Range<u64>, wanted: Wanted, job: Job) ->
     Ok(pieces)
 }
 
+impl Recipe {
+    /// The labels for which the draw at `index` is kept, before any swaps.
+    #[inline]
+    fn sought(&self, wanted: Wanted, index: u64) -> Wanted {
+        match (self.is_paired(), index % 2, self.matched) {
+            (false, ..) => wanted,
+            (true, 0, _) => Wanted { negative: false, ..wanted },
+            (true, _, true) => Wanted { positive: wanted.negative, negative: false },
+            (true, _, false) => Wanted { positive: false, ..wanted },
+        }
+    }
+
+    /// Lists the positions of the draws that are in a class sought, without unpredictable branches.
+    #[inline]
+    fn select(
+        &self,
+        wanted: Wanted,
+        indices: &[u64],
+        selected: &mut Vec<usize>,
+        classes: impl Fn(usize) -> [bool; 2],
+    ) {
+        let sought = [self.sought(wanted, 0), self.sought(wanted, 1)];
+        selected.resize(indices.len(), 0);
+        let mut count = 0;
+        for (position, &index) in indices.iter().enumerate() {
+            let (sought, [positive, negative]) = (sought[index as usize % 2], classes(position));
+            selected[count] = position;
+            count += usize::from((sought.positive & positive) | (sought.negative & negative));
+        }
+        selected.truncate(count);
+    }
+}
+
 /// One thread's part of a search.
 struct Search<'a> {
     recipe: &'a Recipe,
@@ -128,6 +174,7 @@ struct Search<'a> {
     labeller: Labeller,
     instances: Vec<u64>,
     indices: Vec<u64>,
+    selected: Vec<usize>,
     phi: Vec<f64>,
     labels: Vec<i8>,
     /// A running share of the draws that were kept, which says whether screening pays.
@@ -148,28 +195,17 @@ impl<'a> Search<'a> {
             labeller: Labeller::new(&problem)?,
             instances: zeroed(len * problem.instance_words())?,
             indices: Vec::new(),
+            selected: Vec::new(),
             phi: vec![0.0; len],
             labels: vec![0; len],
             kept_share: 0.5,
         })
     }
 
-    /// The labels for which the draw at `index` is kept, before any swaps.
-    #[inline]
-    fn sought(&self, index: u64) -> Wanted {
-        let Wanted { positive, negative } = self.wanted;
-        match (self.recipe.is_paired(), index % 2, self.recipe.matched) {
-            (false, ..) => self.wanted,
-            (true, 0, _) => Wanted { positive, negative: false },
-            (true, _, true) => Wanted { positive: negative, negative: false },
-            (true, _, false) => Wanted { positive: false, negative },
-        }
-    }
-
     fn run(&mut self, indices: Range<u64>, hits: &mut Hits, job: Job) -> Result<()> {
         let words = self.recipe.problem.instance_words();
         let drawn = self.draw(indices, job)?;
-        if self.kept_share < 0.35 {
+        if self.kept_share < 0.42 {
             self.screen(hits, job)?;
         }
         let count = self.indices.len();
@@ -179,16 +215,15 @@ impl<'a> Search<'a> {
             &mut self.labels[..count],
             job,
         )?;
-        let mut kept = 0;
-        for position in 0..count {
-            let (sought, label) = (self.sought(self.indices[position]), self.labels[position]);
-            hits.largest = hits.largest.max(self.phi[position]);
-            if (sought.positive & (label == POSITIVE)) | (sought.negative & (label == NEGATIVE)) {
-                self.keep(position, hits, job)?;
-                kept += 1;
-            }
-        }
-        self.kept_share += (f64::from(kept) - self.kept_share * drawn as f64) / drawn.max(32) as f64;
+        let (phi, labels) = (&self.phi[..count], &self.labels[..count]);
+        hits.see(phi);
+        self.recipe.select(self.wanted, &self.indices, &mut self.selected, |at| {
+            [labels[at] == POSITIVE, labels[at] == NEGATIVE]
+        });
+        let kept = self.selected.len();
+        hits.reserve(&self.recipe.problem, kept);
+        (0..kept).try_for_each(|index| self.keep(self.selected[index], hits, job))?;
+        self.kept_share += (kept as f64 - self.kept_share * drawn as f64) / drawn.max(32) as f64;
         Ok(())
     }
 
@@ -196,7 +231,7 @@ impl<'a> Search<'a> {
         let words = self.recipe.problem.instance_words();
         self.indices.clear();
         for index in indices {
-            let sought = self.sought(index);
+            let sought = self.recipe.sought(self.wanted, index);
             let sampler = match &mut self.negative_sampler {
                 Some(sampler) if sought.negative => sampler,
                 _ if sought.positive || sought.negative => &mut self.sampler,
@@ -215,19 +250,19 @@ impl<'a> Search<'a> {
         let (words, count) = (problem.instance_words(), self.indices.len());
         self.labeller.screen(&self.instances[..count * words], &mut self.phi[..count], job)?;
         let bound = error_bound::<f32>(problem);
-        let mut left = 0;
-        for position in 0..count {
-            let (sought, phi) = (self.sought(self.indices[position]), self.phi[position]);
-            hits.largest = hits.largest.max(phi);
-            if (sought.positive & (phi >= problem.positive_threshold - bound))
-                | (sought.negative & (phi.abs() <= problem.negative_threshold + bound))
-            {
-                self.instances.copy_within(position * words..(position + 1) * words, left * words);
-                self.indices[left] = self.indices[position];
-                left += 1;
-            }
+        let phi = &self.phi[..count];
+        hits.see(phi);
+        self.recipe.select(self.wanted, &self.indices, &mut self.selected, |at| {
+            [
+                phi[at] >= problem.positive_threshold - bound,
+                phi[at].abs() <= problem.negative_threshold + bound,
+            ]
+        });
+        for (to, &from) in self.selected.iter().enumerate() {
+            self.instances.copy_within(from * words..(from + 1) * words, to * words);
+            self.indices[to] = self.indices[from];
         }
-        self.indices.truncate(left);
+        self.indices.truncate(self.selected.len());
         Ok(())
     }
 

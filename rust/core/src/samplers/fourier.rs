@@ -62,10 +62,10 @@ impl Fourier {
                 match &mut self.policy {
                     None => pack_signs(simd, &self.gaussian, function),
                     Some((nearest, _)) => {
-                        for (sign, &value) in nearest.signs.iter_mut().zip(&*self.gaussian) {
+                        for (sign, &value) in nearest.signs().iter_mut().zip(&*self.gaussian) {
                             *sign = if value < 0.0 { -1 } else { 1 };
                         }
-                        function[0] = nearest.find(rng, job)?;
+                        function[0] = nearest.find(simd, rng, job)?;
                     }
                 }
             }

@@ -51,34 +51,44 @@ impl Random {
         })
     }
 
-    /// Fills `functions` without asking for a cubic one.
-    pub fn fill(&self, rng: &mut Rng, functions: &mut [u64]) {
-        match self {
-            Self::Tables { used } => functions.fill_with(|| rng.bits() & used),
-            Self::Uniform { functions: all, per_word } => {
-                for functions in functions.chunks_mut(*per_word) {
-                    let mut fraction = rng.bits();
-                    for function in functions {
-                        let scaled = u128::from(fraction) * all.len() as u128;
-                        (*function, fraction) = (all[(scaled >> 64) as usize], scaled as u64);
-                    }
-                }
+    /// Draws each of `functions`, and returns whether they may make an instance: in the policy
+    /// space, whether one is cubic.
+    #[inline]
+    pub fn fill(&self, rng: &mut Rng, functions: &mut [u64]) -> bool {
+        // A copy stays in registers.
+        let mut local = rng.clone();
+        let is_valid = match self {
+            Self::Tables { used } => {
+                functions.fill_with(|| local.bits() & used);
+                true
             }
-            Self::Weighted { any, .. } => functions.fill_with(|| any.draw(rng)),
-        }
+            Self::Uniform { functions: all, per_word } => {
+                let (mut fraction, mut left, mut highest) = (0, 0, 0);
+                for function in functions {
+                    if left == 0 {
+                        (fraction, left) = (local.bits(), *per_word);
+                    }
+                    let scaled = u128::from(fraction) * all.len() as u128;
+                    let index = (scaled >> 64) as usize;
+                    (*function, fraction, left, highest) =
+                        (all[index], scaled as u64, left - 1, index.max(highest));
+                }
+                is_cubic(all[highest])
+            }
+            Self::Weighted { any, .. } => {
+                functions.fill_with(|| any.draw(&mut local));
+                functions.iter().any(|&set| is_cubic(set))
+            }
+        };
+        *rng = local;
+        is_valid
     }
 }
 
 impl Sampler for Random {
     fn draw(&mut self, rng: &mut Rng, instance: &mut [u64], _: Job) -> Result<()> {
-        self.fill(rng, instance);
-        while !matches!(self, Self::Tables { .. })
-            && !instance.iter().fold(false, |any, &set| any | is_cubic(set))
-        {
-            let Self::Weighted { any, cubic, other, other_share } = self else {
-                self.fill(rng, instance);
-                continue;
-            };
+        while !self.fill(rng, instance) {
+            let Self::Weighted { any, cubic, other, other_share } = self else { continue };
             // Redrawing could take for ever under small cubic weights, so draw the place of the
             // first cubic function from its truncated geometric distribution.
             let chances =
@@ -87,6 +97,7 @@ impl Sampler for Random {
             instance[..first].fill_with(|| other.draw(rng));
             instance[first] = cubic.draw(rng);
             instance[first + 1..].fill_with(|| any.draw(rng));
+            break;
         }
         Ok(())
     }

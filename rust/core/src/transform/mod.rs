@@ -9,7 +9,7 @@ use fearless_simd::dispatch;
 use crate::error::Result;
 use crate::job::Job;
 use crate::simd::{Number, level};
-use butterfly::{Butterfly, Hadamard, minus_one};
+use butterfly::{Butterfly, Hadamard};
 use source::{BYTE_SPECTRA, Bits, Source};
 
 /// The most bytes that go through all their stages in the first-level cache.
@@ -67,7 +67,7 @@ fn piece<T: Number, B: Butterfly>(data: &mut [T], start: usize, n: usize, source
 }
 
 fn combine<T: Number, B: Butterfly>(rows: [&mut [T]; 8]) {
-    dispatch!(level(), simd => passes::combine::<_, T, B, 8>(simd, rows, minus_one::<_, T>(simd)));
+    dispatch!(level(), simd => passes::combine::<_, T, B, 8>(simd, rows));
 }
 
 /// The Walsh spectra of packed truth tables, each on whole bytes and with a set bit for -1.

@@ -4,7 +4,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::butterfly::{Butterfly, all_stages, minus_one, stage};
+use super::butterfly::{Butterfly, all_stages, stage};
 use super::source::{GROUP, Source};
 use crate::simd::{MAX_LANES, Number, Vector};
 
@@ -17,26 +17,23 @@ pub fn block<S: Simd, T: Number, B: Butterfly, I: Source<T>>(
     stages: usize,
     source: &I,
 ) {
-    let (group_len, minus_one) = (GROUP * Vector::<T, S>::LEN, minus_one::<S, T>(simd));
+    let group_len = GROUP * Vector::<T, S>::LEN;
     source.fill(start, block);
     let (groups, rest) = block.split_at_mut(block.len() / group_len * group_len);
-    first_pass::<S, T, B, I>(simd, groups, start, stages, source, minus_one);
+    first_pass::<S, T, B, I>(simd, groups, start, stages, source);
     if !rest.is_empty() {
         let padded = &mut [T::of(0); GROUP * MAX_LANES][..group_len];
         padded[..rest.len()].copy_from_slice(rest);
-        first_pass::<S, T, B, I>(simd, padded, start + groups.len(), stages, source, minus_one);
+        first_pass::<S, T, B, I>(simd, padded, start + groups.len(), stages, source);
         rest.copy_from_slice(&padded[..rest.len()]);
     }
     let mut done = group_len.ilog2() as usize;
     while done < stages {
-        let now = match stages - done {
-            4 => 2,
-            left => left.min(3),
-        };
+        let now = (stages - done).min(3);
         match now {
-            1 => pass::<S, T, B, 2>(simd, block, 1 << done, minus_one),
-            2 => pass::<S, T, B, 4>(simd, block, 1 << done, minus_one),
-            _ => pass::<S, T, B, 8>(simd, block, 1 << done, minus_one),
+            1 => pass::<S, T, B, 2>(simd, block, 1 << done),
+            2 => pass::<S, T, B, 4>(simd, block, 1 << done),
+            _ => pass::<S, T, B, 8>(simd, block, 1 << done),
         }
         done += now;
     }
@@ -50,12 +47,11 @@ fn first_pass<S: Simd, T: Number, B: Butterfly, I: Source<T>>(
     start: usize,
     stages: usize,
     source: &I,
-    minus_one: Vector<T, S>,
 ) {
     let lanes = Vector::<T, S>::LEN;
     let due = |distance: usize| distance >> I::STAGES_DONE != 0 && distance < 1 << stages;
     for (index, values) in groups.chunks_exact_mut(GROUP * lanes).enumerate() {
-        let mut group = [minus_one; GROUP];
+        let mut group = [Vector::<T, S>::splat(simd, T::of(0)); GROUP];
         for (vector, values) in group.iter_mut().zip(values.chunks_exact(lanes)) {
             *vector = SimdBase::from_slice(simd, values);
         }
@@ -68,7 +64,7 @@ fn first_pass<S: Simd, T: Number, B: Butterfly, I: Source<T>>(
                     }
                 })+
                 $(if due($far * lanes) {
-                    stage::<S, T, B, GROUP>(&mut group, $far, minus_one);
+                    stage::<S, _, B, GROUP>(&mut group, $far);
                 })+
             };
         }
@@ -80,44 +76,53 @@ fn first_pass<S: Simd, T: Number, B: Butterfly, I: Source<T>>(
 }
 
 #[inline(always)]
-fn pass<S: Simd, T: Number, B: Butterfly, const R: usize>(
-    simd: S,
-    block: &mut [T],
-    stride: usize,
-    minus_one: Vector<T, S>,
-) {
+fn pass<S: Simd, T: Number, B: Butterfly, const R: usize>(simd: S, block: &mut [T], stride: usize) {
     for span in block.chunks_exact_mut(R * stride) {
-        combine::<S, T, B, R>(simd, split(span, stride), minus_one);
+        combine::<S, T, B, R>(simd, split(span, stride));
     }
 }
 
 #[inline(always)]
 pub fn split<T, const R: usize>(mut span: &mut [T], stride: usize) -> [&mut [T]; R] {
-    std::array::from_fn(|_| {
-        let (row, rest) = std::mem::take(&mut span).split_at_mut(stride);
-        span = rest;
-        row
-    })
+    let mut rows: [&mut [T]; R] = std::array::from_fn(|_| Default::default());
+    for row in &mut rows {
+        (*row, span) = span.split_at_mut(stride);
+    }
+    rows
 }
 
-/// The stages between `R` rows of equal length, column by column.
+/// The stages between `R` rows of one length in whole vectors, column by column.
 #[inline(always)]
-pub fn combine<S: Simd, T: Number, B: Butterfly, const R: usize>(
-    simd: S,
-    rows: [&mut [T]; R],
-    minus_one: Vector<T, S>,
-) {
+pub fn combine<S: Simd, T: Number, B: Butterfly, const R: usize>(simd: S, mut rows: [&mut [T]; R]) {
     let (lanes, len) = (Vector::<T, S>::LEN, rows[0].len());
-    assert!(rows.iter().all(|row| row.len() == len));
-    let mut column = 0;
-    while column + lanes <= len {
-        let mut vectors = [minus_one; R];
-        for row in 0..R {
-            vectors[row] = SimdBase::from_slice(simd, &rows[row][column..column + lanes]);
+    for row in &mut rows {
+        *row = &mut std::mem::take(row)[..len];
+    }
+    let load = |row: &[T], column: usize| Vector::<T, S>::from_slice(simd, &row[column..][..lanes]);
+    let mut vectors = [load(rows[0], 0); R];
+    // NumPy aligns arrays to 16 bytes only, and vectors that straddle cache lines are slow. So
+    // long rows are done from their first aligned column, and their two ends as one more vector.
+    let head =
+        if len >= 32 * lanes { rows[0].as_ptr().addr().wrapping_neg() / size_of::<T>() % lanes } else { 0 };
+    if head != 0 {
+        let in_head = <Vector<T, S> as SimdBase<S>>::Mask::from_bitmask(simd, (1 << head) - 1);
+        for (vector, row) in vectors.iter_mut().zip(&rows) {
+            *vector = in_head.select(load(row, 0), load(row, len - lanes));
         }
-        all_stages::<S, T, B, R>(&mut vectors, minus_one);
-        for row in 0..R {
-            vectors[row].store_slice(&mut rows[row][column..column + lanes]);
+        all_stages::<S, _, B, R>(&mut vectors);
+        for (&vector, row) in vectors.iter().zip(&mut rows) {
+            in_head.select(vector, load(row, 0)).store_slice(&mut row[..lanes]);
+            in_head.select(load(row, len - lanes), vector).store_slice(&mut row[len - lanes..]);
+        }
+    }
+    let mut column = head;
+    while column + lanes <= len {
+        for (vector, row) in vectors.iter_mut().zip(&rows) {
+            *vector = load(row, column);
+        }
+        all_stages::<S, _, B, R>(&mut vectors);
+        for (vector, row) in vectors.iter().zip(&mut rows) {
+            vector.store_slice(&mut row[column..][..lanes]);
         }
         column += lanes;
     }

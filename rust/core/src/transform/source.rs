@@ -32,6 +32,15 @@ impl<T: Real> Source<T> for Signs<'_> {
     #[inline(always)]
     fn map<S: Simd>(&self, simd: S, start: usize, group: &mut [Vector<T, S>; GROUP]) {
         let lanes = Vector::<T, S>::LEN;
+        if lanes <= 4 {
+            // One look-up is cheaper than shifting and masking, while the table is this small.
+            let word = self.0.get(start / 64).map_or(0, |word| word >> (start % 64));
+            for (index, vector) in group.iter_mut().enumerate() {
+                let signs = &T::NIBBLE_SIGNS[(word >> (index * lanes)) as usize % 16][..lanes];
+                *vector = T::negate::<S>(*vector, SimdBase::from_slice(simd, signs));
+            }
+            return;
+        }
         let lane_numbers = T::Words::<S>::from_fn(simd, |lane| T::word(lane as u64));
         for (part, vectors) in group.chunks_mut(T::BITS / lanes).enumerate() {
             let bit = start + part * T::BITS;

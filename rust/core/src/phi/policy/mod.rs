@@ -24,7 +24,7 @@ pub fn simulator<S: Simd, T: Real>(simd: S, problem: Problem) -> Result<Box<dyn 
     Ok(Box::new(Simulator::<S, T> {
         simd,
         problem,
-        plan: Plan::default(),
+        plan: Plan::new(resident_len::<T>()),
         executor: Executor::new(simd),
         state,
     }))
@@ -32,10 +32,14 @@ pub fn simulator<S: Simd, T: Real>(simd: S, problem: Problem) -> Result<Box<dyn 
 
 /// Blocks fix the order of the operations, so they depend on nothing about the machine.
 fn blocking<T>(n: usize) -> Option<Blocking> {
-    let tune = |name: &str, default: u32| std::env::var(name).map_or(default, |v| v.parse().unwrap());
-    let narrow = 3 - size_of::<T>().ilog2();
-    (n as u32 > tune("WHOLE", 16) + narrow)
-        .then(|| Blocking { qubits: tune("QUBITS", 14) + narrow, contiguous: tune("CONTIG", 5) + narrow })
+    // Up to 8 MiB the last-level cache keeps up with the arithmetic, and copying blocks only costs.
+    let per_entry = size_of::<T>().ilog2();
+    (n as u32 + per_entry > 23).then_some(Blocking { qubits: 18 - per_entry, contiguous: 10 - per_entry })
+}
+
+/// The qubits that may index the lanes of a vector, at any level, never leave the state.
+const fn resident_len<T>() -> usize {
+    MAX_LANES * size_of::<f32>() / size_of::<T>()
 }
 
 enum State<S: Simd, T: Real> {
@@ -53,7 +57,7 @@ struct Simulator<S: Simd, T: Real> {
 
 impl<S: Simd, T: Real> Simulator<S, T> {
     /// Takes the amplitudes of the resident qubits from the start of the plan to its end.
-    fn run(&mut self, resident: &mut [T; MAX_LANES], job: Job) -> Result<()> {
+    fn run(&mut self, resident: &mut [T], job: Job) -> Result<()> {
         let lanes = Vector::<T, S>::LEN;
         match &mut self.state {
             State::Whole(state) => {
@@ -74,11 +78,11 @@ impl<S: Simd, T: Real> Simulator<S, T> {
             State::Blocked(state, blocking) => {
                 let stages = stages::schedule(&mut self.plan.ops, *blocking);
                 self.plan.settle_free();
-                state[..MAX_LANES].copy_from_slice(resident);
+                state[..resident.len()].copy_from_slice(resident);
                 for stage in stages {
                     stage.run(self.simd, &self.executor, &self.plan.ops, state, job)?;
                 }
-                resident.copy_from_slice(&state[..MAX_LANES]);
+                resident.copy_from_slice(&state[..resident.len()]);
             }
         }
         Ok(())
@@ -88,12 +92,17 @@ impl<S: Simd, T: Real> Simulator<S, T> {
 impl<S: Simd, T: Real> Kernel for Simulator<S, T> {
     fn estimate(&mut self, instances: &[u64], phi: &mut [f64], job: Job) -> Result<()> {
         for (instance, phi) in instances.chunks_exact(self.problem.k).zip(phi) {
-            self.plan.build(self.problem.n, instance);
+            self.simd.vectorize(
+                #[inline(always)]
+                || self.plan.build(self.problem.n, instance),
+            );
             let (start, end) = (self.plan.uniform_start as usize, self.plan.uniform_end as usize);
-            let mut resident = std::array::from_fn(|index| T::of(i8::from(index & !start == 0)));
-            self.run(&mut resident, job)?;
-            let mut sums: [f64; MAX_LANES] =
-                std::array::from_fn(|index| resident[index].into() * f64::from(index & !end == 0));
+            let mut resident: [T; MAX_LANES] =
+                std::array::from_fn(|index| T::of(i8::from(index & !start == 0)));
+            self.run(&mut resident[..resident_len::<T>()], job)?;
+            let mut sums: [f64; MAX_LANES] = std::array::from_fn(|index| {
+                resident[index].into() * f64::from(index & !end == 0 && index < resident_len::<T>())
+            });
             for half in [8, 4, 2, 1] {
                 (0..half).for_each(|index| sums[index] += sums[index + half]);
             }

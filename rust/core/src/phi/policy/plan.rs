@@ -8,10 +8,6 @@
 //! A qubit is part of the state only from its first operation to its last.
 
 use crate::policy::scan_idle;
-use crate::simd::MAX_LANES;
-
-/// The qubits that are always in the state, because they may index the lanes of a vector.
-pub const RESIDENT: u32 = MAX_LANES as u32 - 1;
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub enum Kind {
@@ -45,29 +41,33 @@ pub struct Plan {
     pub uniform_end: u32,
     /// Φ is the final amplitude times 2^(-exponent / 2).
     pub exponent: usize,
+    /// The qubits that are always in the state.
+    resident: u32,
     sets: Vec<u64>,
-    gates: Vec<Gate>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Gate {
-    set: u32,
-    /// All ones in an even place, and zero in an odd one.
-    even_place: u32,
-    /// The qubits that no later gate has.
-    last_for: u32,
+    /// The sets of the functions that are not idle.
+    gates: Vec<u32>,
+    /// For each gate, all ones in an even place and zero in an odd one.
+    even_places: Vec<u32>,
+    /// For each gate, the qubits that no later gate has.
+    leaving: Vec<u32>,
 }
 
 impl Plan {
+    /// The first `resident_len` amplitudes are always in the state.
+    pub fn new(resident_len: usize) -> Self {
+        Self { resident: resident_len as u32 - 1, ..Self::default() }
+    }
+
     /// Leaves `free` to [`Self::settle_free`], so that operations can be reordered first.
+    #[inline(always)]
     pub fn build(&mut self, n: usize, instance: &[u64]) {
         self.keep_working_gates(instance);
-        let mut used = RESIDENT;
-        for gate in self.gates.iter_mut().rev() {
-            gate.last_for = gate.set & !used;
-            used |= gate.set;
-        }
         let rotated = self.choose_bases(n);
+        let mut used = self.resident;
+        self.leaving.resize(self.gates.len(), 0);
+        for (leaving, set) in self.leaving.iter_mut().zip(&self.gates).rev() {
+            (*leaving, used) = (set & !used, used | set);
+        }
         self.uniform_start = !rotated & used;
         self.uniform_end = if instance.len() % 2 == 1 { !rotated } else { rotated } & used;
         // A qubit that nothing acts on gives ⟨+|+⟩ = 1 for odd k and ⟨0|+⟩ = 1/√2 for even k.
@@ -75,8 +75,8 @@ impl Plan {
             if instance.len() % 2 == 1 { 2 * self.uniform_start.count_ones() as usize } else { n };
 
         self.ops.clear();
-        let mut joined = RESIDENT;
-        for gate in &self.gates {
+        let mut joined = self.resident;
+        for ((&set, even_place), &leaving) in self.gates.iter().zip(&self.even_places).zip(&self.leaving) {
             let single = |kinds: [Kind; 2], uniform: u32| {
                 move |qubit: u32| Op {
                     kind: kinds[usize::from(uniform & qubit != 0)],
@@ -84,22 +84,22 @@ impl Plan {
                     ..Op::default()
                 }
             };
-            if gate.set & !joined != 0 {
+            if set & !joined != 0 {
                 let join = single([Kind::JoinZero, Kind::JoinUniform], self.uniform_start);
-                self.ops.extend(bits(gate.set & !joined).map(join));
-                joined |= gate.set;
+                self.ops.extend(bits(set & !joined).map(join));
+                joined |= set;
             }
-            let targets = gate.set & (rotated ^ gate.even_place);
-            self.ops.push(Op { targets, controls: gate.set & !targets, ..Op::default() });
-            if gate.last_for != 0 {
+            let targets = set & (rotated ^ even_place);
+            self.ops.push(Op { targets, controls: set & !targets, ..Op::default() });
+            if leaving != 0 {
                 let leave = single([Kind::LeaveZero, Kind::LeaveUniform], self.uniform_end);
-                self.ops.extend(bits(gate.last_for).map(leave));
+                self.ops.extend(bits(leaving).map(leave));
             }
         }
     }
 
     pub fn settle_free(&mut self) {
-        let mut present = RESIDENT;
+        let mut present = self.resident;
         for op in &mut self.ops {
             present ^= if op.kind == Kind::Reflect { 0 } else { op.targets };
             op.free = present & !(op.targets | op.controls);
@@ -109,29 +109,44 @@ impl Plan {
     fn keep_working_gates(&mut self, instance: &[u64]) {
         self.sets.resize(instance.len(), 0);
         scan_idle(instance, true, |place, idle| self.sets[place] = if idle { 0 } else { instance[place] });
-        self.gates.resize(instance.len(), Gate::default());
+        self.gates.resize(instance.len(), 0);
+        self.even_places.resize(instance.len(), 0);
         let mut kept = 0;
         scan_idle(&self.sets, false, |place, idle| {
-            let even_place = (place as u32 % 2).wrapping_neg();
-            self.gates[kept] = Gate { set: self.sets[place] as u32, even_place, last_for: 0 };
+            (self.gates[kept], self.even_places[kept]) =
+                (self.sets[place] as u32, (place as u32 % 2).wrapping_neg());
             kept += usize::from(!idle);
         });
         self.gates.truncate(kept);
     }
 
-    /// The qubits to hold in the basis of the even places.
+    /// The qubits to hold in the basis of the even places: each in turn changes its basis if that
+    /// touches fewer amplitudes. Small states are not worth the search.
+    #[inline(always)]
     fn choose_bases(&self, n: usize) -> u32 {
+        // A control among the lowest qubits skips no vector, or no cache line.
+        let (rounds, skipping) = match n {
+            ..10 => (0, 0),
+            10..14 => (1, !3),
+            _ => (2, !7),
+        };
         let mut rotated = 0x5555_5555;
-        if n < 12 {
-            return rotated; // a search would cost more than it saves
-        }
-        for qubit in bits((1 << n) - 1) {
-            let gain = |gate: &Gate| {
-                let controls = gate.set & !(rotated ^ gate.even_place);
-                let touched = 8 >> (controls & !qubit & !3).count_ones();
-                i32::from(gate.set & qubit != 0) * if controls & qubit == 0 { touched } else { -touched }
+        for qubit in (0..rounds).flat_map(|_| bits((1 << n) - 1)) {
+            let gain = |(&set, &even_place): (&u32, &u32)| {
+                let controls = set & !(rotated ^ even_place);
+                let others = controls & !qubit & skipping;
+                let touched =
+                    4 - 2 * i32::from(others != 0) - i32::from(others & others.wrapping_sub(1) != 0);
+                if set & qubit == 0 {
+                    0
+                } else if controls & qubit == 0 {
+                    touched
+                } else {
+                    -touched
+                }
             };
-            rotated ^= if self.gates.iter().map(gain).sum::<i32>() > 0 { qubit } else { 0 };
+            let gain: i32 = self.gates.iter().zip(&self.even_places).map(gain).sum();
+            rotated ^= if gain > 0 { qubit } else { 0 };
         }
         rotated
     }
