@@ -3,6 +3,7 @@
 import numbers
 import operator
 import os
+import sys
 from collections.abc import Collection
 from typing import Any, TypeAlias, TypeVar
 
@@ -12,6 +13,10 @@ RandomState: TypeAlias = (
     "int | np.integer[Any] | np.random.RandomState | np.random.Generator | None"
 )
 Choice = TypeVar("Choice")
+
+MAX_THREADS = 1024
+# Below this many operations one thread does the job, so counting the cores would be a waste.
+SMALL_WORK = 2**16
 
 
 def as_int(name: str, value: Any, minimum: int = 0, maximum: int | None = None) -> int:
@@ -54,14 +59,16 @@ def as_seed(random_state: RandomState) -> int:
     )
 
 
-def as_threads(n_jobs: int | None) -> int:
+def as_threads(n_jobs: int | None, work: int = SMALL_WORK) -> int:
     """Count threads as scikit-learn does: None is one, -1 every usable core, -2 all but one."""
-    if n_jobs is None or (type(n_jobs) is int and n_jobs == 1):
+    if n_jobs is None:
         return 1
-    count = as_int("n_jobs", n_jobs, -(2**16), 2**16)
+    count = n_jobs if type(n_jobs) is int else as_int("n_jobs", n_jobs, -sys.maxsize)
+    if count and work < SMALL_WORK:
+        return 1
     if count == 0:
         raise ValueError("n_jobs cannot be 0: give a number of threads, or -1 for every core")
-    return count if count > 0 else max(1, _usable_cores() + 1 + count)
+    return min(count, MAX_THREADS) if count > 0 else max(1, _usable_cores() + 1 + count)
 
 
 def _usable_cores() -> int:

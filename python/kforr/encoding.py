@@ -1,5 +1,6 @@
 """Rows as users see them, rows packed at one bit a column, and truth tables."""
 
+import functools
 import itertools
 from typing import Any, TypeVar, cast
 
@@ -39,20 +40,31 @@ def pack_rows(
 ) -> tuple[Problem, NDArray[np.uint8]]:
     """Check one row or a matrix of rows, and return their problem and their packed matrix."""
     rows = as_numeric("X", X)
-    single = Problem(n, 1, space, positive_threshold, negative_threshold)
-    block = single.block_width
-    if rows.ndim == 1:
-        rows = rows[None] if rows.size else rows.reshape(0, block)
-    if rows.ndim != 2:
-        raise ValueError(f"X must be one row or a matrix of rows, but has shape {rows.shape}")
-    k, rest = divmod(rows.shape[1], block)
+    try:
+        problem = _problem_of(rows.shape, n, space, positive_threshold, negative_threshold)
+    except TypeError:
+        # The cache cannot hash, say, a list for n; the check itself names the argument.
+        Problem(n, 1, space, positive_threshold, negative_threshold)
+        raise
+    matrix = _packable(rows if rows.ndim == 2 else rows.reshape(-1, problem.width), problem.space)
+    return problem, _core.pack(problem, matrix, as_threads(n_jobs, matrix.size))
+
+
+@functools.lru_cache(maxsize=64, typed=True)
+def _problem_of(
+    shape: tuple[int, ...], n: int, space: Space, positive: float, negative: float
+) -> Problem:
+    """Cached, because checking takes longer than evaluating one small row."""
+    block = Problem(n, 1, space, positive, negative).block_width
+    if len(shape) not in (1, 2):
+        raise ValueError(f"X must be one row or a matrix of rows, but has shape {shape}")
+    k, rest = (1, 0) if shape == (0,) else divmod(shape[-1], block)
     if rest or not k:
         raise ValueError(
             f"a row of the {space} space with n={n} is k blocks of {block} columns, but X has "
-            f"{rows.shape[1]} columns: check n and space, and leave out any label column"
+            f"{shape[-1]} columns: check n and space, and leave out any label column"
         )
-    problem = Problem(n, k, space, positive_threshold, negative_threshold)
-    return problem, _core.pack(problem, _packable(rows, problem.space), as_threads(n_jobs))
+    return Problem(n, k, space, positive, negative)
 
 
 def _packable(rows: NDArray[Any], space: Space) -> NDArray[Any]:

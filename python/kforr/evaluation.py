@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kforr import _core
-from kforr._arguments import as_threads
+from kforr._arguments import SMALL_WORK, as_threads
 from kforr._memory import memory_limit, require_memory
 from kforr.encoding import as_numeric, like_rows, pack_rows
 from kforr.problem import NEGATIVE_THRESHOLD, POSITIVE_THRESHOLD, Problem, Space
@@ -37,7 +37,7 @@ def phi(
     """
     rows = as_numeric("X", X)
     problem, packed = pack_rows(rows, n, space, n_jobs=n_jobs)
-    return like_rows(rows, _core.phi(problem, packed, threads_that_fit(problem, n_jobs)))
+    return like_rows(rows, _core.phi(problem, packed, _threads(problem, packed, n_jobs)))
 
 
 def label(
@@ -68,7 +68,7 @@ def evaluate_packed(
     problem: Problem, packed: NDArray[np.uint8], n_jobs: int | None = -1
 ) -> tuple[NDArray[np.float64], NDArray[np.int8]]:
     """Φ and the exact label of packed rows; each Φ is on its label's side of the thresholds."""
-    return _core.evaluate(problem, np.ascontiguousarray(packed), threads_that_fit(problem, n_jobs))
+    return _core.evaluate(problem, np.ascontiguousarray(packed), _threads(problem, packed, n_jobs))
 
 
 def final_states(
@@ -79,7 +79,12 @@ def final_states(
     They are indexed like the truth tables, and entry 0 is Φ.
     """
     require_memory(len(packed) * 8 << problem.n, "the states", "take fewer rows at a time")
-    return _core.states(problem, np.ascontiguousarray(packed), threads_that_fit(problem, n_jobs))
+    return _core.states(problem, np.ascontiguousarray(packed), _threads(problem, packed, n_jobs))
+
+
+def _threads(problem: Problem, packed: NDArray[np.uint8], n_jobs: int | None) -> int:
+    work = len(packed) * problem.k << problem.n
+    return as_threads(n_jobs, work) if work < SMALL_WORK else threads_that_fit(problem, n_jobs)
 
 
 def threads_that_fit(problem: Problem, n_jobs: int | None, states: float = 1) -> int:

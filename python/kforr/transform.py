@@ -47,9 +47,8 @@ def fwht(
     >>> fwht([1, 0, 1, 1])
     array([ 3,  1, -1,  1])
     """
-    threads = as_threads(n_jobs)
-    is_plain = out is a and norm is None and axis == -1
-    if out is not None and is_plain and _core.fwht(out, threads, False):
+    is_plain = out is a and norm is None and axis == -1 and isinstance(out, np.ndarray)
+    if out is not None and is_plain and _core.fwht(out, as_threads(n_jobs, out.size), False):
         return out
 
     array = as_numeric("a", a)
@@ -64,8 +63,8 @@ def fwht(
     is_ortho = one_of("norm", norm, (None, "ortho")) is not None
     dtype = _result_type(array, length, is_ortho, _checked_out(out, array.shape))
 
-    target = None if out is None else np.moveaxis(out, axis, -1)
-    source = np.moveaxis(array, axis, -1)
+    target = None if out is None else out.swapaxes(axis, -1)
+    source = array.swapaxes(axis, -1)
     if target is not None and target.dtype == dtype and target.flags["CARRAY"]:
         result = target
     else:
@@ -75,13 +74,13 @@ def fwht(
         np.copyto(result, source, casting="unsafe")
     for part in (result.real, result.imag) if dtype.kind == "c" else (result,):
         contiguous = np.ascontiguousarray(part)
-        _core.fwht(contiguous, threads, True)
+        _core.fwht(contiguous, as_threads(n_jobs, array.size), True)
         if contiguous is not part:
             part[...] = contiguous
     if is_ortho:
         result *= 1 / math.sqrt(length)
     if out is None or target is None:
-        return np.moveaxis(result, -1, axis)
+        return result.swapaxes(axis, -1)
     if result is not target:
         _store(result, target)
     return out

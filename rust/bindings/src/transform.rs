@@ -3,7 +3,8 @@
 use kforr_core::simd::Number;
 use kforr_core::transform::butterfly::Hadamard;
 use kforr_core::transform::source::InPlace;
-use kforr_core::transform::{spectra, transform};
+use kforr_core::transform::spectra::spectra;
+use kforr_core::transform::transform;
 use numpy::prelude::*;
 use numpy::{Element, PyArray2, PyArrayDyn, PyReadonlyArray2};
 use pyo3::prelude::*;

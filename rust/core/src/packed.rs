@@ -20,11 +20,17 @@ pub fn read(problem: &Problem, rows: &[u8], instances: &mut [u64]) {
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(instances);
         return bytes.copy_from_slice(&rows[..bytes.len()]);
     }
-    let row_bytes = problem.row_bytes();
+    let (row_bytes, per_word, mask) = (problem.row_bytes(), 57 / width, low_bits(width));
     for (row, instance) in instances.chunks_exact_mut(problem.k).enumerate() {
-        let bytes = &rows[row * row_bytes..];
-        for (place, function) in instance.iter_mut().enumerate() {
-            *function = bits_at(bytes, place * width) & low_bits(width);
+        let (mut rest, mut bit) = (instance, 8 * row * row_bytes);
+        while !rest.is_empty() {
+            let functions;
+            (functions, rest) = rest.split_at_mut(per_word.min(rest.len()));
+            let mut word = bits_at(rows, bit);
+            for function in functions {
+                (*function, word) = (word & mask, word >> width);
+            }
+            bit += per_word * width;
         }
     }
 }

@@ -104,6 +104,7 @@ pub fn check(problem: &Problem, rows: &[u8], job: Job) -> Result<()> {
     // Whole blocks are tested a word at a time. A borrow must not leave its block, so each block's
     // top bit is set before one is subtracted, and restored after.
     let blocks_a_word = 57 / n;
+    let words = blocks.div_ceil(blocks_a_word);
     let ones = (0..blocks_a_word).fold(0u64, |ones, block| ones | 1 << (block * n));
     let tops = ones << (n - 1);
     let drop_lowest = |word: u64| word & ((word | tops) - ones);
@@ -111,7 +112,7 @@ pub fn check(problem: &Problem, rows: &[u8], job: Job) -> Result<()> {
         for index in 0..rows.len() / row_bytes {
             let (row, bytes) = (piece * count + index, &rows[index * row_bytes..]);
             ensure!(bytes[row_bytes - 1] & padding == 0, "packed row {row} has bits past its last column");
-            for first in (0..blocks).step_by(blocks_a_word) {
+            for first in (0..words).map(|word| word * blocks_a_word) {
                 let word = bits_at(bytes, first * n) & low_bits((blocks - first).min(blocks_a_word) * n);
                 let crowded = drop_lowest(drop_lowest(drop_lowest(word)));
                 let block = || first + crowded.trailing_zeros() as usize / n;

@@ -83,7 +83,7 @@ macro_rules! numbers {
     )+};
 }
 numbers!(|a, b, c| a.mul_add(b, c), f32: f32s, f64: f64s);
-numbers!(|a, b, c| a * b + c, u8: u8s, i8: i8s, i32: i32s, i64: i64s);
+numbers!(|a, b, c| a * b + c, u8: u8s, i8: i8s, i16: i16s, i32: i32s, i64: i64s);
 
 /// A floating-point number, whose sign one bit of a truth table can flip.
 pub trait Real: Number + Into<f64> + std::ops::Mul<Output = Self> {

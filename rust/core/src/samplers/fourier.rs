@@ -27,6 +27,8 @@ pub struct Fourier {
     problem: Problem,
     first: Random,
     omega: Wave<f64>,
+    /// The bound on the rounding error in Ω as a unit vector.
+    noise: f64,
     normals: Normals,
     gaussian: Aligned<f32>,
     /// In the policy space, the search for the nearest function and room for its truth table.
@@ -39,6 +41,7 @@ impl Fourier {
             problem,
             first: Random::new(problem, None)?,
             omega: Wave::new(problem.n)?,
+            noise: error_bound::<f64>(&problem),
             normals: Normals::default(),
             gaussian: Aligned::new(problem.size())?,
             policy: match problem.space {
@@ -57,7 +60,7 @@ impl Fourier {
             if place == 0 {
                 self.first.fill(rng, function);
             } else {
-                self.draw_gaussian(job)?;
+                self.draw_gaussian(simd, job)?;
                 self.omega.step(None, job)?;
                 match &mut self.policy {
                     None => pack_signs(simd, &self.gaussian, function),
@@ -81,16 +84,23 @@ impl Fourier {
     }
 
     #[inline(always)]
-    fn draw_gaussian(&mut self, job: Job) -> Result<()> {
+    fn draw_gaussian<S: Simd>(&mut self, simd: S, job: Job) -> Result<()> {
         // Ω is often exactly zero, whose sign is +1: rounding noise must not turn that into -1.
-        let noise = error_bound::<f64>(&self.problem) / self.omega.scale();
+        let (scale, noise, lanes) = (self.omega.scale(), self.noise, S::f32s::LEN);
         let pieces =
             self.gaussian.chunks_mut(Normals::MAX_LEN).zip(self.omega.values().chunks(Normals::MAX_LEN));
         for (piece, (gaussian, omega)) in pieces.enumerate() {
-            for ((value, &omega), normal) in
-                gaussian.iter_mut().zip(omega).zip(self.normals.take(omega.len()))
-            {
-                *value = normal.copysign((omega + noise) as f32);
+            let normals = self.normals.take(omega.len());
+            let inputs = omega.chunks_exact(lanes).zip(normals.chunks_exact(lanes));
+            for (values, (omega, normals)) in gaussian.chunks_exact_mut(lanes).zip(inputs) {
+                let low = S::f64s::from_slice(simd, &omega[..lanes / 2]) * scale + noise;
+                let high = S::f64s::from_slice(simd, &omega[lanes / 2..]) * scale + noise;
+                S::f32s::from_slice(simd, normals).copysign(low.narrow(high)).store_slice(values);
+            }
+            if omega.len() < lanes {
+                for ((value, omega), normal) in gaussian.iter_mut().zip(omega).zip(normals) {
+                    *value = normal.copysign((omega * scale + noise) as f32);
+                }
             }
             if piece % 1024 == 1023 {
                 job.check()?;

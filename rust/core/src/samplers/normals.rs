@@ -1,6 +1,6 @@
 //! Standard normal numbers in single precision, the same on every platform.
 //!
-//! Sixteen xoshiro128++ generators feed the Box-Muller transform. The logarithm, sine and cosine
+//! Sixteen xoshiro128+ generators feed the Box-Muller transform. The logarithm, sine and cosine
 //! are series written out here, because a platform's own differ in their last bits.
 
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2};
@@ -28,7 +28,7 @@ impl Normals {
     /// Starts afresh, for a draw that needs about `expected` numbers.
     pub fn seed(&mut self, rng: &mut Rng, expected: usize) {
         bytemuck::cast_slice_mut::<_, [u8; 8]>(&mut self.state).fill_with(|| rng.bits().to_le_bytes());
-        self.buffer.resize(expected.next_multiple_of(STEP).clamp(STEP, 256), 0.0);
+        self.buffer.resize(expected.next_multiple_of(STEP).clamp(STEP, 640), 0.0);
         self.used = self.buffer.len();
     }
 
@@ -63,10 +63,10 @@ fn fill<S: Simd>(simd: S, generators: &mut [[u32; MAX_LANES]; 4], normals: &mut 
             // An angle in the first quadrant, and two spare bits for the signs.
             let angle = uniform::<S>(angle_bits) * FRAC_PI_2;
             (radius * sine::<S>(angle))
-                .copysign(S::f32s::from_bits(angle_bits << 31))
+                .copysign(S::f32s::from_bits(angle_bits << 23))
                 .store_slice(&mut sines[lanes.clone()]);
             (radius * sine::<S>(-angle + FRAC_PI_2))
-                .copysign(S::f32s::from_bits(angle_bits << 30))
+                .copysign(S::f32s::from_bits(angle_bits << 24))
                 .store_slice(&mut cosines[lanes.clone()]);
         }
         for (word, saved) in state.iter().zip(&mut *generators) {
@@ -80,7 +80,7 @@ fn next<S: Simd>(state: &mut [S::u32s; 4]) -> S::u32s {
     let [a, b, c, d] = *state;
     let (sum, c, mixed) = (a + d, c ^ a, d ^ b);
     *state = [a ^ mixed, b ^ c, c ^ (b << 9), (mixed << 11) | (mixed >> 21)];
-    ((sum << 7) | (sum >> 25)) + a
+    sum
 }
 
 /// A number strictly between 0 and 1, from the top 23 bits.

@@ -3,6 +3,7 @@
 pub mod butterfly;
 mod passes;
 pub mod source;
+pub mod spectra;
 
 use fearless_simd::dispatch;
 
@@ -10,7 +11,7 @@ use crate::error::Result;
 use crate::job::Job;
 use crate::simd::{Number, level};
 use butterfly::{Butterfly, Hadamard};
-use source::{BYTE_SPECTRA, Bits, Source};
+use source::Source;
 
 /// The most bytes that go through all their stages in the first-level cache.
 const BLOCK_BYTES: usize = 1 << 15;
@@ -18,6 +19,7 @@ const BLOCK_BYTES: usize = 1 << 15;
 const PIECE_BYTES: usize = 1 << 21;
 
 /// Transforms each row of `2^n` entries in `data`. Integers must have room for n more bits.
+#[inline]
 pub fn transform<T: Number, B: Butterfly>(
     data: &mut [T],
     n: usize,
@@ -28,6 +30,15 @@ pub fn transform<T: Number, B: Butterfly>(
         piece::<T, B>(data, 0, n, source);
         return Ok(());
     }
+    on_threads::<T, B>(data, n, source, job)
+}
+
+fn on_threads<T: Number, B: Butterfly>(
+    data: &mut [T],
+    n: usize,
+    source: &impl Source<T>,
+    job: Job,
+) -> Result<()> {
     let piece_len = PIECE_BYTES / size_of::<T>();
     let first = n - n.saturating_sub(piece_len.ilog2() as usize).next_multiple_of(3);
     job.for_each(data.chunks_mut(piece_len).enumerate(), |(index, data)| {
@@ -52,11 +63,19 @@ pub fn transform<T: Number, B: Butterfly>(
 }
 
 /// Goes depth first, so that each level of the cache is passed through as seldom as can be.
+#[inline]
 fn piece<T: Number, B: Butterfly>(data: &mut [T], start: usize, n: usize, source: &impl Source<T>) {
+    match size_of_val(data) <= BLOCK_BYTES {
+        true => source.transform_block::<B>(data, start, n),
+        false => large_piece::<T, B>(data, start, n, source),
+    }
+}
+
+fn large_piece<T: Number, B: Butterfly>(data: &mut [T], start: usize, n: usize, source: &impl Source<T>) {
     if size_of::<T>() << n <= BLOCK_BYTES {
         let len = (BLOCK_BYTES / 4 / size_of::<T>()).max(1 << n);
         for (index, block) in data.chunks_mut(len).enumerate() {
-            dispatch!(level(), simd => passes::block::<_, T, B, _>(simd, block, start + index * len, n, source));
+            source.transform_block::<B>(block, start + index * len, n);
         }
         return;
     }
@@ -68,22 +87,6 @@ fn piece<T: Number, B: Butterfly>(data: &mut [T], start: usize, n: usize, source
 
 fn combine<T: Number, B: Butterfly>(rows: [&mut [T]; 8]) {
     dispatch!(level(), simd => passes::combine::<_, T, B, 8>(simd, rows));
-}
-
-/// The Walsh spectra of packed truth tables, each on whole bytes and with a set bit for -1.
-pub fn spectra(tables: &[u8], n: usize, spectra: &mut [i32], job: Job) -> Result<()> {
-    if n >= 3 {
-        return transform::<i32, Hadamard>(spectra, n, &Bits(tables), job);
-    }
-    // A short table repeated over a byte has its own spectrum, scaled, in the first entries.
-    let repeat = [0xff, 0x55, 0x11][n];
-    for (spectrum, table) in spectra.chunks_exact_mut(1 << n).zip(tables) {
-        let byte = usize::from(table % (1 << (1 << n))) * repeat;
-        for (value, scaled) in spectrum.iter_mut().zip(BYTE_SPECTRA[byte]) {
-            *value = scaled >> (3 - n);
-        }
-    }
-    Ok(())
 }
 
 /// Multiplies `data` by the signs of `source`, or whatever else it does on the way in.

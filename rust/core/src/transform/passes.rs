@@ -18,11 +18,10 @@ pub fn block<S: Simd, T: Number, B: Butterfly, I: Source<T>>(
     source: &I,
 ) {
     let group_len = GROUP * Vector::<T, S>::LEN;
-    source.fill(start, block);
     let (groups, rest) = block.split_at_mut(block.len() / group_len * group_len);
     first_pass::<S, T, B, I>(simd, groups, start, stages, source);
     if !rest.is_empty() {
-        let padded = &mut [T::of(0); GROUP * MAX_LANES][..group_len];
+        let padded = &mut [T::of(0); GROUP * 2 * MAX_LANES][..group_len];
         padded[..rest.len()].copy_from_slice(rest);
         first_pass::<S, T, B, I>(simd, padded, start + groups.len(), stages, source);
         rest.copy_from_slice(&padded[..rest.len()]);
@@ -68,7 +67,7 @@ fn first_pass<S: Simd, T: Number, B: Butterfly, I: Source<T>>(
                 })+
             };
         }
-        stages!(within 1 2 4 8, across 1 2 4);
+        stages!(within 1 2 4 8 16, across 1 2 4);
         for (vector, values) in group.iter().zip(values.chunks_exact_mut(lanes)) {
             vector.store_slice(values);
         }

@@ -1,19 +1,24 @@
 //! What a transform does to its input on the way in, while it is in the cache anyway.
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use crate::simd::{Number, Real, Vector};
+use super::butterfly::Butterfly;
+use super::passes;
+use crate::simd::{Number, Real, Vector, level};
 
 /// The vectors that the first pass holds at once.
 pub const GROUP: usize = 8;
 
-pub trait Source<T: Number>: Sync {
-    /// The stages that [`Self::fill`] has already done.
+pub trait Source<T: Number>: Sync + Sized {
+    /// The stages that [`Self::map`] has already done.
     const STAGES_DONE: usize = 0;
 
-    /// Writes the block that starts at entry `start`.
-    #[inline(always)]
-    fn fill(&self, _start: usize, _block: &mut [T]) {}
+    /// Transforms the rows of `2^n` entries in a block that starts at entry `start`.
+    #[inline]
+    fn transform_block<B: Butterfly>(&self, block: &mut [T], start: usize, n: usize) {
+        dispatch!(level(), simd => passes::block::<_, T, B, _>(simd, block, start, n, self));
+    }
 
     /// Changes the group of vectors that starts at entry `start`.
     #[inline(always)]
@@ -49,31 +54,6 @@ impl<T: Real> Source<T> for Signs<'_> {
             for (index, vector) in vectors.iter_mut().enumerate() {
                 *vector = T::flip::<S>(*vector, words, index * lanes);
             }
-        }
-    }
-}
-
-/// Packed truth tables of eight or more entries; the spectrum of each byte is looked up.
-pub struct Bits<'a>(pub &'a [u8]);
-
-pub static BYTE_SPECTRA: [[i32; 8]; 256] = {
-    let mut spectra = [[0; 8]; 256];
-    let mut entry = 0usize;
-    while entry < 256 * 64 {
-        let (byte, y, x) = (entry / 64, entry / 8 % 8, entry % 8);
-        spectra[byte][y] += 1 - 2 * (((byte >> x) + (x & y).count_ones() as usize) % 2) as i32;
-        entry += 1;
-    }
-    spectra
-};
-
-impl Source<i32> for Bits<'_> {
-    const STAGES_DONE: usize = 3;
-
-    #[inline(always)]
-    fn fill(&self, start: usize, block: &mut [i32]) {
-        for (values, &byte) in block.as_chunks_mut().0.iter_mut().zip(&self.0[start / 8..]) {
-            *values = BYTE_SPECTRA[usize::from(byte)];
         }
     }
 }

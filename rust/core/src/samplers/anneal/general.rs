@@ -15,6 +15,8 @@ use crate::samplers::fourier::pack_signs;
 use crate::samplers::normals::Normals;
 use crate::samplers::random::Random;
 use crate::simd::{MAX_LANES, inverse_sqrt_power, level};
+use crate::transform::apply;
+use crate::transform::source::Signs;
 
 pub struct NoisySigns {
     problem: Problem,
@@ -83,13 +85,15 @@ impl Moves for NoisySigns {
 
     fn redraw(
         &mut self,
-        w: &mut [f32],
+        terms: &mut [f32],
         function: &mut [u64],
+        _: &[u64],
         arrived: bool,
         _: &mut Rng,
-        _: Job,
+        job: Job,
     ) -> Result<f32> {
-        let proposed = dispatch!(level(), simd => self.propose(simd, w));
+        apply(terms, &Signs(function), job)?;
+        let proposed = dispatch!(level(), simd => self.propose(simd, terms));
         let reached = proposed >= self.goal;
         // Cooling takes a sweep or so, so that no one function does all the work.
         let rate = (1.0 / self.problem.k as f32).clamp(0.01, 0.05);

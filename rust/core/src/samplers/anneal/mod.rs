@@ -42,12 +42,14 @@ trait Moves {
     /// Writes the instance that an attempt starts from.
     fn start(&mut self, rng: &mut Rng, instance: &mut [u64], is_last: bool);
 
-    /// Redraws `function` given w, which it may overwrite, and returns the new Φ.
+    /// Redraws `function` given the terms w(x) f(x), which it may overwrite, and returns the new Φ.
+    /// A policy function's truth table is in `table`.
     /// Once `arrived`, Φ must stay at the goal or above, and its value is not used.
     fn redraw(
         &mut self,
-        w: &mut [f32],
+        terms: &mut [f32],
         function: &mut [u64],
+        table: &[u64],
         arrived: bool,
         rng: &mut Rng,
         job: Job,
@@ -60,10 +62,10 @@ trait Moves {
 struct Chain<M> {
     problem: Problem,
     moves: M,
-    /// The states that reach the current place from behind and from ahead.
+    /// The states that reach the current place from behind and, through its function, from ahead.
     behind: Wave<f32>,
     ahead: Wave<f32>,
-    w: Aligned<f32>,
+    terms: Aligned<f32>,
     table: Vec<u64>,
 }
 
@@ -74,16 +76,16 @@ impl<M: Moves> Chain<M> {
             moves,
             behind: Wave::new(problem.n)?,
             ahead: Wave::new(problem.n)?,
-            w: Aligned::new(problem.size())?,
+            terms: Aligned::new(problem.size())?,
             table: zeroed(problem.table_words())?,
         })
     }
 
-    fn weigh(&mut self) {
+    fn multiply(&mut self) {
         let scale = (self.behind.scale() * self.ahead.scale()) as f32;
-        let (w, behind, ahead) = (&mut *self.w, self.behind.values(), self.ahead.values());
-        dispatch!(level(), _ => for ((w, behind), ahead) in w.iter_mut().zip(behind).zip(ahead) {
-            *w = behind * ahead * scale;
+        let (terms, behind, ahead) = (&mut *self.terms, self.behind.values(), self.ahead.values());
+        dispatch!(level(), _ => for ((term, behind), ahead) in terms.iter_mut().zip(behind).zip(ahead) {
+            *term = behind * ahead * scale;
         });
     }
 }
@@ -127,12 +129,16 @@ impl<M: Moves> Chain<M> {
         loop {
             // The state that has come all the way is the one that the way back undoes.
             std::mem::swap(&mut self.behind, &mut self.ahead);
+            self.ahead.flip(table(space, &instance[at(0, forwards)], &mut self.table), job)?;
             self.behind.reset(job)?;
             for step in 0..k {
-                self.weigh();
+                let function = &mut instance[at(step, forwards)];
+                self.multiply();
+                self.ahead.step(Some(table(space, function, &mut self.table)), job)?;
                 phi = self.moves.redraw(
-                    &mut self.w,
-                    &mut instance[at(step, forwards)],
+                    &mut self.terms,
+                    function,
+                    &self.table,
                     mixing_left.is_some(),
                     rng,
                     job,
@@ -145,8 +151,6 @@ impl<M: Moves> Chain<M> {
                 if step + 1 < k {
                     self.behind
                         .step(Some(table(space, &instance[at(step, forwards)], &mut self.table)), job)?;
-                    self.ahead.step(None, job)?;
-                    self.ahead.flip(table(space, &instance[at(step + 1, forwards)], &mut self.table), job)?;
                 }
             }
             if mixing_left.is_none() && !self.moves.persists(phi) {

@@ -14,7 +14,7 @@ use crate::rng::Rng;
 use crate::samplers::random::pick;
 use crate::simd::level;
 use crate::transform::butterfly::SupersetSum;
-use crate::transform::source::InPlace;
+use crate::transform::source::Signs;
 use crate::transform::transform;
 
 /// How a chain begins.
@@ -38,6 +38,9 @@ fn guarded(goal: f32) -> Opening {
 const CLIMBING_BETA: u32 = 28;
 const BETA_STEP: u32 = 2;
 const PATIENCE: usize = 7;
+/// A plateau above this is seldom left, so starting again is cheaper than waiting.
+const TRAP: f32 = 0.45;
+const PATIENCE_IN_TRAP: usize = 3;
 
 pub struct HeatBath {
     n: usize,
@@ -126,17 +129,18 @@ impl Moves for HeatBath {
 
     fn redraw(
         &mut self,
-        w: &mut [f32],
+        terms: &mut [f32],
         function: &mut [u64],
+        table: &[u64],
         arrived: bool,
         rng: &mut Rng,
         job: Job,
     ) -> Result<f32> {
-        transform::<f32, SupersetSum>(w, self.n, &InPlace, job)?;
+        transform::<f32, SupersetSum>(terms, self.n, &Signs(table), job)?;
         // The last cubic function of an instance may only become another.
         self.cubics -= usize::from(is_cubic(function[0]));
         let first = if self.cubics == 0 { self.first_cubic } else { 0 };
-        dispatch!(level(), _ => self.weigh(w, first, arrived));
+        dispatch!(level(), _ => self.weigh(terms, first, arrived));
         let chosen = first + pick_in_two_steps(&self.weights[first..], rng);
         function[0] = self.functions[chosen];
         self.cubics += usize::from(is_cubic(function[0]));
@@ -153,7 +157,7 @@ impl Moves for HeatBath {
         }
         let stalled = self.plateau.length(phi, 1.02);
         self.beta += if stalled > 0 { BETA_STEP } else { 0 };
-        stalled < PATIENCE
+        stalled < if phi > TRAP { PATIENCE_IN_TRAP } else { PATIENCE }
     }
 }
 
