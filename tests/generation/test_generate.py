@@ -43,7 +43,19 @@ CASES = {
 }
 # A change here changes users' seeded datasets: say so in the changelog, and raise the
 # checkpoint's FORMAT_VERSION.
-DIGESTS = {}
+DIGESTS = {
+    "small": "0f668c38e3074673",
+    "screened": "af71cb21b74bca10",
+    "blocked": "96a6fc6395e52d39",
+    "weighted": "fb4b85d7cadc5e6b",
+    "general": "6356e8cdd4f527d9",
+    "fourier": "9da60b2d25705bd3",
+    "fourier-general": "0a62599ac09e9ac4",
+    "matched": "14b20750a0be88c4",
+    "anneal": "ea94d14ef87643b4",
+    "anneal-even": "acc1c778e3e27946",
+    "anneal-general": "8403a33301a73897",
+}
 
 
 def digest(dataset):

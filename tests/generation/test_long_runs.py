@@ -169,3 +169,9 @@ def test_a_killed_worker_changes_nothing(client, tmp_path):
     assert_same(found, kforr.generate(**JOB, random_state=0))
     assert finished
     assert finished.items() < parts(tmp_path).items()
+
+
+def test_a_cluster_may_use_the_whole_budget(client):
+    job = {**JOB, "n_samples": {1: 3, -1: 60}, "sampler": "anneal", "random_state": 0}
+    local = kforr.generate(**job)
+    assert_same(kforr.generate(**job, client=client, max_draws=local.provenance.n_draws + 2), local)

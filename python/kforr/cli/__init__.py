@@ -1,5 +1,6 @@
 """The ``kforr`` command: one module for each subcommand."""
 
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -80,4 +81,12 @@ def _describe(error: Exception) -> str:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, MemoryError):
         return f"out of memory. {error}".strip()
+    if isinstance(error, RuntimeError):
+        return _with_option_names(str(error))
     return str(error)
+
+
+def _with_option_names(advice: str) -> str:
+    """Spell the arguments that an InfeasibleError suggests as the command's options."""
+    advice = re.sub(r'\b(sampler|negatives)="(\w+)"', r"--\1 \2", advice)
+    return re.sub(r"\b(max|positive|negative)_(draws|threshold)\b", r"--\1-\2", advice)

@@ -90,8 +90,11 @@ class Budget:
         self.next_index = hits.stop
         self._largest_phi = max(self._largest_phi, hits.largest_phi)
 
-    def batches(self, threads: int, seconds: float) -> Iterator[Batch]:
-        """Plan batches of about `seconds` on `threads`. Their sizes have no effect on the rows."""
+    def batches(self, threads: int, seconds: float, at_once: int = 1) -> Iterator[Batch]:
+        """Plan batches of about `seconds` on `threads`, of which `at_once` run side by side.
+
+        Their sizes have no effect on the rows.
+        """
         start, step = self.next_index, 2 if self.recipe.is_paired else 1
         while unfilled := self.unfilled:
             cost = self._combine({tally.label: self._seconds[tally.label] for tally in unfilled})
@@ -99,8 +102,8 @@ class Budget:
             by_memory = BATCH_BYTES / (self.recipe.problem.row_bytes + 32) / min(share, 1)
             by_time = max(threads * seconds / cost, 8 * threads)
             # Stopping where the first class fills spares the work of keeping more of it.
-            by_need = min(self._expected_draws(tally) for tally in unfilled)
-            draws = max(min(by_need, by_time, by_memory), threads, min(2e-5 / cost, by_memory))
+            by_need = min(self._expected_draws(tally) for tally in unfilled) / at_once
+            draws = max(min(by_need, by_time, by_memory), threads, min(1e-4 / cost, by_memory))
             stop = min(start + step * math.ceil(draws), self._last_index())
             if stop <= start:
                 return

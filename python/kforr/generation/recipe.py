@@ -71,16 +71,16 @@ class Recipe:
         """An estimate for one core, from n and k alone, so that it is the same everywhere."""
         n, k, size = self.problem.n, self.problem.k, 1 << self.problem.n
         slow_memory = 1 + max(0, n - 14) / 4
-        transform = size * (n + 3) * 0.025e-9 * slow_memory
+        transform = size * (n + 3) * (0.025e-9 if n <= 6 else 0.05e-9) * slow_memory
         is_general = self.problem.space == "general"
         evaluation = 30e-9 + k * (
             transform if is_general or n <= 6 else 25e-9 + size * 0.04e-9 * slow_memory
         )
         if self.sampler == "fourier":
-            cost = evaluation + k * (100e-9 + size * 1e-9 + 2.5 * transform)
+            cost = evaluation + k * (100e-9 + size * 1e-9 + 2 * transform)
         elif self.sampler == "anneal" and (label > 0 or self.negatives == "matched"):
             sweeps = 5 + 20 / k if is_general else 3 + n * n / 6
-            cost = sweeps * k * (400e-9 + size * 0.5e-9 + 1.5 * transform)
+            cost = sweeps * k * (400e-9 + size * 0.5e-9 + 0.8 * transform)
             cost += 60 * evaluation * (self.negatives == "matched")
         else:
             cost = evaluation

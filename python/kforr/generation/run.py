@@ -14,6 +14,7 @@ from kforr._progress import Progress, track
 from kforr.dataset import Dataset, Provenance
 from kforr.generation.batches import Hits, run_here
 from kforr.generation.budget import Budget
+from kforr.generation.cluster import count_threads, run_on_cluster
 from kforr.generation.queues import Queue
 from kforr.generation.recipe import Recipe
 
@@ -73,19 +74,20 @@ class Run:
             self.recipe = checkpoint.recipe
             yield from checkpoint.finished()
         budget.check()
-        if self.client is None:
-            batches = budget.batches(threads, seconds=0.25 if checkpoint is None else 1)
-            results = run_here(self.recipe, batches, self.n_jobs)
-        else:
-            from kforr.generation.cluster import run_on_cluster
-
-            results = run_on_cluster(self.recipe, budget.batches(1, seconds=1), self.client)
-            stack.callback(results.close)
-        for hits in results:
-            if checkpoint is not None:
-                checkpoint.keep(budget.next_index, hits)
-            yield hits
-            budget.check()
+        # A plan may end while the budget is not spent, when a class fills behind it on a cluster.
+        while budget.unfilled:
+            if self.client is None:
+                batches = budget.batches(threads, seconds=0.25 if checkpoint is None else 1)
+                results = run_here(self.recipe, batches, self.n_jobs)
+            else:
+                batches = budget.batches(1, seconds=1, at_once=count_threads(self.client))
+                results = run_on_cluster(self.recipe, batches, self.client)
+                stack.callback(results.close)
+            for hits in results:
+                if checkpoint is not None:
+                    checkpoint.keep(budget.next_index, hits)
+                yield hits
+                budget.check()
 
     def assemble(self, queues: Sequence[Queue], rows: range, provenance: Provenance) -> Dataset:
         """Take the next `rows` of the dataset from the queues, starting at a whole block."""

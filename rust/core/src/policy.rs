@@ -51,6 +51,16 @@ pub fn write_table(set: u64, table: &mut [u64]) {
     }
 }
 
+/// The truth table of a function of either space; a policy function's is written to `room`.
+#[inline]
+pub fn table<'a>(space: Space, function: &'a [u64], room: &'a mut [u64]) -> &'a [u64] {
+    if space == Space::General {
+        return function;
+    }
+    write_table(function[0], room);
+    room
+}
+
 /// The truth tables of an instance of either space, indexed as users see them.
 pub fn tables<'a>(problem: &'a Problem, instance: &'a [u64]) -> impl Iterator<Item = Cow<'a, [u64]>> {
     instance.chunks_exact(problem.function_words()).map(|function| match problem.space {

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::job::Job;
 use crate::simd::{Real, inverse_sqrt_power};
 use crate::transform::butterfly::Hadamard;
-use crate::transform::source::{InPlace, Signs};
+use crate::transform::source::Signs;
 use crate::transform::{apply, transform};
 
 /// The entries that one thread fills or scales at a time.
@@ -43,8 +43,8 @@ impl<T: Real> Wave<T> {
         apply(&mut self.values, &Signs(table), job)
     }
 
-    /// Applies a layer of Hadamard gates, after multiplying by `table` if there is one.
-    pub fn step(&mut self, table: Option<&[u64]>, job: Job) -> Result<()> {
+    /// Multiplies by a truth table, and applies a layer of Hadamard gates.
+    pub fn step(&mut self, table: &[u64], job: Job) -> Result<()> {
         // The limit leaves room for the product of two waves. Powers of two scale exactly.
         if self.exponent + self.n > T::MAX_EXPONENT - 16 {
             let factor = T::from_f64(inverse_sqrt_power(self.exponent & !1));
@@ -55,16 +55,13 @@ impl<T: Real> Wave<T> {
             job.check()?;
         }
         self.exponent += self.n;
-        match table {
-            Some(table) => transform::<T, Hadamard>(&mut self.values, self.n, &Signs(table), job),
-            None => transform::<T, Hadamard>(&mut self.values, self.n, &InPlace, job),
-        }
+        transform::<T, Hadamard>(&mut self.values, self.n, &Signs(table), job)
     }
 
     /// Becomes H U_k H … U_1 H |0…0⟩, whose entry 0 is Φ.
     pub fn run(&mut self, mut tables: impl Iterator<Item: AsRef<[u64]>>, job: Job) -> Result<()> {
         self.reset(job)?;
-        tables.try_for_each(|table| self.step(Some(table.as_ref()), job))
+        tables.try_for_each(|table| self.step(table.as_ref(), job))
     }
 
     fn update(&mut self, job: Job, new: impl Fn(T) -> T + Sync) -> Result<()> {

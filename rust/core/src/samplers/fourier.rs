@@ -26,13 +26,11 @@ use crate::wave::Wave;
 pub struct Fourier {
     problem: Problem,
     first: Random,
-    omega: Wave<f64>,
-    /// The bound on the rounding error in Ω as a unit vector.
-    noise: f64,
-    normals: Normals,
-    gaussian: Aligned<f32>,
+    wave: Wave<f64>,
+    gaussian: Gaussian,
     /// In the policy space, the search for the nearest function and room for its truth table.
-    policy: Option<(Nearest, Vec<u64>)>,
+    nearest: Option<Nearest>,
+    table: Vec<u64>,
 }
 
 impl Fourier {
@@ -40,73 +38,78 @@ impl Fourier {
         Ok(Self {
             problem,
             first: Random::new(problem, None)?,
-            omega: Wave::new(problem.n)?,
-            noise: error_bound::<f64>(&problem),
-            normals: Normals::default(),
-            gaussian: Aligned::new(problem.size())?,
-            policy: match problem.space {
-                Space::Policy => Some((Nearest::new(problem.n)?, zeroed(problem.table_words())?)),
-                Space::General => None,
+            wave: Wave::new(problem.n)?,
+            gaussian: Gaussian {
+                values: Aligned::new(problem.size())?,
+                normals: Normals::default(),
+                noise: error_bound::<f64>(&problem) as f32,
             },
+            nearest: (problem.space == Space::Policy).then(|| Nearest::new(problem.n)).transpose()?,
+            table: zeroed(problem.table_words())?,
         })
     }
 
     #[inline(always)]
     fn attempt<S: Simd>(&mut self, simd: S, rng: &mut Rng, instance: &mut [u64], job: Job) -> Result<()> {
         let problem = self.problem;
-        self.normals.seed(rng, (problem.k - 1) * problem.size());
-        self.omega.reset(job)?;
-        for (place, function) in instance.chunks_exact_mut(problem.function_words()).enumerate() {
-            if place == 0 {
-                self.first.fill(rng, function);
-            } else {
-                self.draw_gaussian(simd, job)?;
-                self.omega.step(None, job)?;
-                match &mut self.policy {
-                    None => pack_signs(simd, &self.gaussian, function),
-                    Some((nearest, _)) => {
-                        for (sign, &value) in nearest.signs().iter_mut().zip(&*self.gaussian) {
-                            *sign = if value < 0.0 { -1 } else { 1 };
-                        }
-                        function[0] = nearest.find(simd, rng, job)?;
-                    }
-                }
+        self.gaussian.normals.seed(rng, (problem.k - 1) * problem.size());
+        self.wave.reset(job)?;
+        let words = problem.function_words();
+        self.first.fill(rng, &mut instance[..words]);
+        for place in 1..problem.k {
+            let (previous, function) = instance[(place - 1) * words..][..2 * words].split_at_mut(words);
+            let table = policy::table(problem.space, previous, &mut self.table);
+            // The wave is one truth table short of Ω; that goes in with the next transform.
+            self.gaussian.draw(simd, &self.wave, table, job)?;
+            self.wave.step(table, job)?;
+            let Some(nearest) = &mut self.nearest else {
+                pack_signs(simd, &self.gaussian.values, function);
+                continue;
+            };
+            for (sign, &value) in nearest.signs().iter_mut().zip(&*self.gaussian.values) {
+                *sign = if value < 0.0 { -1 } else { 1 };
             }
-            match &mut self.policy {
-                None => self.omega.flip(function, job)?,
-                Some((_, table)) => {
-                    policy::write_table(function[0], table);
-                    self.omega.flip(table, job)?;
-                }
-            }
+            function[0] = nearest.find(simd, rng, job)?;
         }
         Ok(())
     }
+}
 
+/// The transform of a Gaussian vector that has the signs of Ω.
+struct Gaussian {
+    values: Aligned<f32>,
+    normals: Normals,
+    /// The bound on the rounding error in Ω as a unit vector.
+    noise: f32,
+}
+
+impl Gaussian {
     #[inline(always)]
-    fn draw_gaussian<S: Simd>(&mut self, simd: S, job: Job) -> Result<()> {
+    fn draw<S: Simd>(&mut self, simd: S, wave: &Wave<f64>, table: &[u64], job: Job) -> Result<()> {
         // Ω is often exactly zero, whose sign is +1: rounding noise must not turn that into -1.
-        let (scale, noise, lanes) = (self.omega.scale(), self.noise, S::f32s::LEN);
-        let pieces =
-            self.gaussian.chunks_mut(Normals::MAX_LEN).zip(self.omega.values().chunks(Normals::MAX_LEN));
-        for (piece, (gaussian, omega)) in pieces.enumerate() {
-            let normals = self.normals.take(omega.len());
-            let inputs = omega.chunks_exact(lanes).zip(normals.chunks_exact(lanes));
-            for (values, (omega, normals)) in gaussian.chunks_exact_mut(lanes).zip(inputs) {
-                let low = S::f64s::from_slice(simd, &omega[..lanes / 2]) * scale + noise;
-                let high = S::f64s::from_slice(simd, &omega[lanes / 2..]) * scale + noise;
-                S::f32s::from_slice(simd, normals).copysign(low.narrow(high)).store_slice(values);
+        let (scale, noise, lanes) = (wave.scale(), self.noise, S::f32s::LEN);
+        let pieces = self.values.chunks_mut(Normals::MAX_LEN).zip(wave.values().chunks(Normals::MAX_LEN));
+        for (piece, (values, wave)) in pieces.enumerate() {
+            let signs = |index: usize| table[(piece * Normals::MAX_LEN + index) / 64] >> (index % 64);
+            let normals = self.normals.take(wave.len());
+            let inputs = wave.chunks_exact(lanes).zip(normals.chunks_exact(lanes));
+            for (index, (values, (wave, normals))) in values.chunks_exact_mut(lanes).zip(inputs).enumerate() {
+                let low = S::f64s::from_slice(simd, &wave[..lanes / 2]) * scale;
+                let wave = low.narrow(S::f64s::from_slice(simd, &wave[lanes / 2..]) * scale);
+                let omega = S::mask32s::from_bitmask(simd, signs(index * lanes)).select(-wave, wave);
+                S::f32s::from_slice(simd, normals).copysign(omega + noise).store_slice(values);
             }
-            if omega.len() < lanes {
-                for ((value, omega), normal) in gaussian.iter_mut().zip(omega).zip(normals) {
-                    *value = normal.copysign((omega * scale + noise) as f32);
+            if wave.len() < lanes {
+                for (index, value) in values.iter_mut().enumerate() {
+                    let omega = (wave[index] * scale) as f32 * if signs(index) % 2 == 1 { -1.0 } else { 1.0 };
+                    *value = normals[index].copysign(omega + noise);
                 }
             }
             if piece % 1024 == 1023 {
                 job.check()?;
             }
         }
-        transform::<f32, Hadamard>(&mut self.gaussian, self.problem.n, &InPlace, job)
+        transform::<f32, Hadamard>(&mut self.values, wave.values().len().ilog2() as usize, &InPlace, job)
     }
 }
 
@@ -114,7 +117,7 @@ impl Sampler for Fourier {
     fn draw(&mut self, rng: &mut Rng, instance: &mut [u64], job: Job) -> Result<()> {
         loop {
             dispatch!(level(), simd => self.attempt(simd, rng, instance, job))?;
-            if self.policy.is_none() || instance.iter().any(|&set| is_cubic(set)) {
+            if self.nearest.is_none() || instance.iter().any(|&set| is_cubic(set)) {
                 return Ok(());
             }
         }

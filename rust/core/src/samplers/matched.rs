@@ -55,7 +55,7 @@ impl Matcher {
         let enough = self.problem.negative_threshold;
         let (mut magnitude, mut stalled) = (self.problem.positive_threshold, 0);
         for _ in 0..ROUNDS {
-            dispatch!(level(), _ => self.propose(instance, parent.as_ref(), rng));
+            dispatch!(level(), _ => self.propose(instance, parent.as_ref(), rng, job))?;
             let Some((lowest, places)) = self.choose(instance, GOOD_GAIN * magnitude, labeller, job)? else {
                 break;
             };
@@ -110,7 +110,13 @@ impl Matcher {
 
     /// Leaves the round's proposals in `self.swaps`, the least disturbing first.
     #[inline(always)]
-    fn propose(&mut self, instance: &mut [u64], parent: Option<&Profile>, rng: &mut Rng) {
+    fn propose(
+        &mut self,
+        instance: &mut [u64],
+        parent: Option<&Profile>,
+        rng: &mut Rng,
+        job: Job,
+    ) -> Result<()> {
         let (k, words) = (self.problem.k, self.problem.function_words());
         self.swaps.clear();
         for _ in 0..PROPOSALS.min(k * k / 2) {
@@ -125,12 +131,16 @@ impl Matcher {
                 drift = Profile::of(self.problem.n, instance).distance(parent);
                 instance.swap(first, second);
             }
+            if k > 1 << 12 {
+                job.check()?;
+            }
             if drift <= MAX_DRIFT {
                 self.swaps.push((drift, [first, second]));
             }
         }
         // A stable sort on the drift alone favours no place.
         self.swaps.sort_by_key(|swap| swap.0);
+        Ok(())
     }
 }
 

@@ -57,20 +57,27 @@ fn fill<S: Simd>(simd: S, generators: &mut [[u32; MAX_LANES]; 4], normals: &mut 
         for (word, saved) in state.iter_mut().zip(&*generators) {
             *word = S::u32s::from_slice(simd, &saved[lanes.clone()]);
         }
-        for [sines, cosines] in normals.as_chunks_mut::<MAX_LANES>().0.as_chunks_mut().0 {
-            let (length_bits, angle_bits) = (next::<S>(&mut state), next::<S>(&mut state));
-            let radius = (logarithm::<S>(uniform::<S>(length_bits)) * -2.0).sqrt();
-            // An angle in the first quadrant, and two spare bits for the signs.
-            let angle = uniform::<S>(angle_bits) * FRAC_PI_2;
-            (radius * sine::<S>(angle))
-                .copysign(S::f32s::from_bits(angle_bits << 23))
-                .store_slice(&mut sines[lanes.clone()]);
-            (radius * sine::<S>(-angle + FRAC_PI_2))
-                .copysign(S::f32s::from_bits(angle_bits << 24))
-                .store_slice(&mut cosines[lanes.clone()]);
+        // The two halves of a step hold a logarithm and an angle's bits until the loop below.
+        for [logarithms, angles] in normals.as_chunks_mut::<MAX_LANES>().0.as_chunks_mut().0 {
+            logarithm::<S>(uniform::<S>(next::<S>(&mut state))).store_slice(&mut logarithms[lanes.clone()]);
+            S::f32s::from_bits(next::<S>(&mut state)).store_slice(&mut angles[lanes.clone()]);
         }
         for (word, saved) in state.iter().zip(&mut *generators) {
             word.store_slice(&mut saved[lanes.clone()]);
+        }
+    }
+    // One loop for both would be too long a chain for the processor to overlap.
+    for [first, second] in normals.as_chunks_mut::<MAX_LANES>().0.as_chunks_mut().0 {
+        for (first, second) in first.chunks_exact_mut(S::f32s::LEN).zip(second.chunks_exact_mut(S::f32s::LEN))
+        {
+            let radius = (S::f32s::from_slice(simd, first) * -2.0).sqrt();
+            // An angle in the first quadrant, and two spare bits for the signs.
+            let bits = S::f32s::from_slice(simd, second).to_bits();
+            let angle = uniform::<S>(bits) * FRAC_PI_2;
+            (radius * sine::<S>(angle)).copysign(S::f32s::from_bits(bits << 23)).store_slice(first);
+            (radius * sine::<S>(-angle + FRAC_PI_2))
+                .copysign(S::f32s::from_bits(bits << 24))
+                .store_slice(second);
         }
     }
 }

@@ -13,7 +13,7 @@ use super::Sampler;
 use crate::buffer::{Aligned, zeroed};
 use crate::error::Result;
 use crate::job::Job;
-use crate::policy::write_table;
+use crate::policy::table;
 use crate::problem::{Problem, Space};
 use crate::rng::Rng;
 use crate::simd::level;
@@ -90,14 +90,6 @@ impl<M: Moves> Chain<M> {
     }
 }
 
-fn table<'a>(space: Space, function: &'a [u64], room: &'a mut [u64]) -> &'a [u64] {
-    if space == Space::General {
-        return function;
-    }
-    write_table(function[0], room);
-    room
-}
-
 impl<M: Moves> Sampler for Chain<M> {
     fn draw(&mut self, rng: &mut Rng, instance: &mut [u64], job: Job) -> Result<()> {
         for attempt in 1..=ATTEMPTS {
@@ -123,7 +115,7 @@ impl<M: Moves> Chain<M> {
         };
         self.behind.reset(job)?;
         for step in 0..k - 1 {
-            self.behind.step(Some(table(space, &instance[at(step, !forwards)], &mut self.table)), job)?;
+            self.behind.step(table(space, &instance[at(step, !forwards)], &mut self.table), job)?;
         }
         let (mut phi, mut mixing_left) = (0.0, None);
         loop {
@@ -134,7 +126,7 @@ impl<M: Moves> Chain<M> {
             for step in 0..k {
                 let function = &mut instance[at(step, forwards)];
                 self.multiply();
-                self.ahead.step(Some(table(space, function, &mut self.table)), job)?;
+                self.ahead.step(table(space, function, &mut self.table), job)?;
                 phi = self.moves.redraw(
                     &mut self.terms,
                     function,
@@ -149,8 +141,7 @@ impl<M: Moves> Chain<M> {
                     Some(left) => Some(left - 1),
                 };
                 if step + 1 < k {
-                    self.behind
-                        .step(Some(table(space, &instance[at(step, forwards)], &mut self.table)), job)?;
+                    self.behind.step(table(space, &instance[at(step, forwards)], &mut self.table), job)?;
                 }
             }
             if mixing_left.is_none() && !self.moves.persists(phi) {

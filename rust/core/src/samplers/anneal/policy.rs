@@ -27,7 +27,7 @@ struct Opening {
 }
 
 /// Gives the most varied rows, but may leave Φ to be caught on a plateau such as 1/2.
-const FREE: Opening = Opening { sweeps: 1, beta: 8, floor: f32::INFINITY };
+const FREE: Opening = Opening { sweeps: 1, beta: 12, floor: f32::INFINITY };
 /// For odd k constant functions have Φ = 1, so with a floor the last attempt need not climb at
 /// all. One cubic function takes Φ from 1 to 3/4, so a floor above that would let none in.
 fn guarded(goal: f32) -> Opening {
@@ -35,7 +35,7 @@ fn guarded(goal: f32) -> Opening {
 }
 
 /// Then β is this, and grows by a step for each sweep without progress, up to a number of them.
-const CLIMBING_BETA: u32 = 28;
+const CLIMBING_BETA: u32 = 34;
 const BETA_STEP: u32 = 2;
 const PATIENCE: usize = 7;
 /// A plateau above this is seldom left, so starting again is cheaper than waiting.
