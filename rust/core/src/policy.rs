@@ -72,17 +72,3 @@ pub fn tables<'a>(problem: &'a Problem, instance: &'a [u64]) -> impl Iterator<It
         }
     })
 }
-
-/// Calls `visit(place, idle)` for each function, from the start or from the end.
-///
-/// Seen from an end, the functions at an odd distance from it reflect about |−…−⟩ on their bits,
-/// which does nothing while one of those bits is untouched by the functions at an even distance.
-#[inline(always)]
-pub fn scan_idle(sets: &[u64], from_end: bool, mut visit: impl FnMut(usize, bool)) {
-    let mut touched = 0;
-    for distance in 0..sets.len() {
-        let place = if from_end { sets.len() - 1 - distance } else { distance };
-        touched |= if distance % 2 == 0 { sets[place] } else { 0 };
-        visit(place, (sets[place] == 0) | (sets[place] & !touched != 0));
-    }
-}

@@ -55,7 +55,8 @@ impl Matcher {
         let enough = self.problem.negative_threshold;
         let (mut magnitude, mut stalled) = (self.problem.positive_threshold, 0);
         for _ in 0..ROUNDS {
-            dispatch!(level(), _ => self.propose(instance, parent.as_ref(), rng, job))?;
+            dispatch!(level(), _ => self.propose(instance, parent.as_ref(), rng));
+            job.check()?;
             let Some((lowest, places)) = self.choose(instance, GOOD_GAIN * magnitude, labeller, job)? else {
                 break;
             };
@@ -110,14 +111,9 @@ impl Matcher {
 
     /// Leaves the round's proposals in `self.swaps`, the least disturbing first.
     #[inline(always)]
-    fn propose(
-        &mut self,
-        instance: &mut [u64],
-        parent: Option<&Profile>,
-        rng: &mut Rng,
-        job: Job,
-    ) -> Result<()> {
+    fn propose(&mut self, instance: &mut [u64], parent: Option<&Profile>, rng: &mut Rng) {
         let (k, words) = (self.problem.k, self.problem.function_words());
+        let now = parent.map(|_| Profile::of(self.problem.n, instance));
         self.swaps.clear();
         for _ in 0..PROPOSALS.min(k * k / 2) {
             let first = rng.below(k);
@@ -125,22 +121,17 @@ impl Matcher {
             if instance[first * words..][..words] == instance[second * words..][..words] {
                 continue;
             }
-            let mut drift = 0;
-            if let Some(parent) = parent {
-                instance.swap(first, second);
-                drift = Profile::of(self.problem.n, instance).distance(parent);
-                instance.swap(first, second);
-            }
-            if k > 1 << 12 {
-                job.check()?;
-            }
+            let drift = parent.zip(now.as_ref()).map_or(
+                0,
+                #[inline(always)]
+                |(parent, now)| now.after_swap(self.problem.n, instance, [first, second]).distance(parent),
+            );
             if drift <= MAX_DRIFT {
                 self.swaps.push((drift, [first, second]));
             }
         }
         // A stable sort on the drift alone favours no place.
         self.swaps.sort_by_key(|swap| swap.0);
-        Ok(())
     }
 }
 

@@ -1,50 +1,66 @@
 //! The cheap statistics of a policy instance that depend on the order of its functions.
 
-use crate::policy::scan_idle;
+use std::ops::Range;
+
+/// The greatest distance at which two functions are compared.
+const REACH: usize = 4;
 
 /// Counts that a learner could take without simulating the circuit.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Profile {
     /// By distance (1 or 2) and parity of place: the pairs that share 0 to 3 bits.
     overlaps: [[[i32; 4]; 2]; 2],
-    /// By distance (1 to 4) and parity of place: the pairs of equal functions.
-    repeats: [[i32; 2]; 4],
-    /// From each end: the idle functions of each degree, the places before every bit is touched,
-    /// the untouched bits summed over those places, and the places before a reflection first acts.
-    ends: [[i32; 7]; 2],
+    /// By distance and parity of place: the pairs of equal functions.
+    repeats: [[i32; 2]; REACH],
+    /// From each end, over the reflections: the idle ones of degree 1 to 3, those before every bit
+    /// is touched, the untouched bits summed over them, and those before the first that acts.
+    ends: [[i32; 6]; 2],
 }
 
 impl Profile {
     #[inline(always)]
     pub fn of(n: usize, sets: &[u64]) -> Self {
         let mut profile = Self::default();
-        for distance in 1..=4 {
-            let pairs = || sets.iter().zip(sets.get(distance..).unwrap_or_default()).enumerate();
-            for (place, (first, second)) in pairs() {
-                profile.repeats[distance - 1][place % 2] += i32::from(first == second);
-                if distance <= 2 {
-                    profile.overlaps[distance - 1][place % 2][(first & second).count_ones() as usize % 4] +=
-                        1;
+        profile.count_pairs(sets, 0..sets.len(), 1);
+        profile.count_ends(n, sets);
+        profile
+    }
+
+    /// The profile that `sets` would have with two places swapped; it is left as it was.
+    #[inline(always)]
+    pub fn after_swap(&self, n: usize, sets: &mut [u64], [first, second]: [usize; 2]) -> Self {
+        let (low, high) = (first.min(second), first.max(second));
+        let near_low = low.saturating_sub(REACH)..low + 1;
+        let near_high = high.saturating_sub(REACH).max(low + 1)..high + 1;
+        let mut profile = self.clone();
+        profile.count_pairs(sets, near_low.clone(), -1);
+        profile.count_pairs(sets, near_high.clone(), -1);
+        sets.swap(low, high);
+        profile.count_pairs(sets, near_low, 1);
+        profile.count_pairs(sets, near_high, 1);
+        profile.count_ends(n, sets);
+        sets.swap(low, high);
+        profile
+    }
+
+    /// Adds `weight` for each pair whose earlier function is in one of `places`.
+    #[inline(always)]
+    fn count_pairs(&mut self, sets: &[u64], places: Range<usize>, weight: i32) {
+        for place in places {
+            for gap in 0..REACH {
+                let Some(later) = sets.get(place + 1 + gap) else { break };
+                self.repeats[gap][place % 2] += weight * i32::from(sets[place] == *later);
+                if let Some(overlaps) = self.overlaps.get_mut(gap) {
+                    overlaps[place % 2][(sets[place] & later).count_ones() as usize % 4] += weight;
                 }
             }
         }
-        for (from_end, counts) in [false, true].into_iter().zip(&mut profile.ends) {
-            let (mut touched, mut is_reflection, mut has_acted) = (0, false, false);
-            scan_idle(sets, from_end, |place, idle| {
-                if is_reflection {
-                    let untouched = n as i32 - u64::count_ones(touched) as i32;
-                    has_acted |= !idle;
-                    counts[sets[place].count_ones() as usize % 4] += i32::from(idle);
-                    counts[4] += i32::from(untouched > 0);
-                    counts[5] += untouched;
-                    counts[6] += i32::from(!has_acted);
-                } else {
-                    touched |= sets[place];
-                }
-                is_reflection = !is_reflection;
-            });
-        }
-        profile
+    }
+
+    #[inline(always)]
+    fn count_ends(&mut self, n: usize, sets: &[u64]) {
+        let from_end = sets.as_rchunks().1.iter().rev().map(|&[reflection, flip]| [flip, reflection]);
+        self.ends = [idle_counts(n, sets.as_chunks().0.iter().copied()), idle_counts(n, from_end)];
     }
 
     /// How far two profiles are apart. Repeats are rare, so that one of them says more.
@@ -55,4 +71,22 @@ impl Profile {
             + 4 * sum(self.repeats.as_flattened(), other.repeats.as_flattened())
             + 2 * sum(self.ends.as_flattened(), other.ends.as_flattened())
     }
+}
+
+#[inline(always)]
+fn idle_counts(n: usize, pairs: impl Iterator<Item = [u64; 2]>) -> [i32; 6] {
+    let (mut touched, mut has_acted, mut counts) = (0, false, [0; 6]);
+    for [flip, reflection] in pairs {
+        touched |= flip;
+        let (untouched, idle) = (n as i32 - touched.count_ones() as i32, reflection & !touched != 0);
+        has_acted |= !idle && reflection != 0;
+        if untouched == 0 && has_acted {
+            break;
+        }
+        counts[(reflection.count_ones() as usize + 2) % 3] += i32::from(idle);
+        counts[3] += i32::from(untouched > 0);
+        counts[4] += untouched;
+        counts[5] += i32::from(!has_acted);
+    }
+    counts
 }

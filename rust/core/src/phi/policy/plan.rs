@@ -7,8 +7,6 @@
 //!
 //! A qubit is part of the state only from its first operation to its last.
 
-use crate::policy::scan_idle;
-
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub enum Kind {
     #[default]
@@ -149,6 +147,20 @@ impl Plan {
             rotated ^= if gain > 0 { qubit } else { 0 };
         }
         rotated
+    }
+}
+
+/// Calls `visit(place, idle)` for each function, from the start or from the end.
+///
+/// Seen from an end, the functions at an odd distance from it reflect about |−…−⟩ on their bits,
+/// which does nothing while one of those bits is untouched by the functions at an even distance.
+#[inline(always)]
+fn scan_idle(sets: &[u64], from_end: bool, mut visit: impl FnMut(usize, bool)) {
+    let mut touched = 0;
+    for distance in 0..sets.len() {
+        let place = if from_end { sets.len() - 1 - distance } else { distance };
+        touched |= if distance % 2 == 0 { sets[place] } else { 0 };
+        visit(place, (sets[place] == 0) | (sets[place] & !touched != 0));
     }
 }
 
