@@ -121,11 +121,12 @@ impl Matcher {
             if instance[first * words..][..words] == instance[second * words..][..words] {
                 continue;
             }
-            let drift = parent.zip(now.as_ref()).map_or(
-                0,
-                #[inline(always)]
-                |(parent, now)| now.after_swap(self.problem.n, instance, [first, second]).distance(parent),
-            );
+            let drift = match (parent, &now) {
+                (Some(parent), Some(now)) => {
+                    now.after_swap(self.problem.n, instance, [first, second]).distance(parent)
+                }
+                _ => 0,
+            };
             if drift <= MAX_DRIFT {
                 self.swaps.push((drift, [first, second]));
             }

@@ -50,6 +50,9 @@ impl<T: Real> Source<T> for Signs<'_> {
         for (part, vectors) in group.chunks_mut(T::BITS / lanes).enumerate() {
             let bit = start + part * T::BITS;
             let word = self.0.get(bit / 64).map_or(0, |word| word >> (bit % 64));
+            if T::word(word) == T::word(0) {
+                continue; // most of a policy function's table
+            }
             let words = T::Words::<S>::splat(simd, T::word(word)) >> lane_numbers;
             for (index, vector) in vectors.iter_mut().enumerate() {
                 *vector = T::flip::<S>(*vector, words, index * lanes);
