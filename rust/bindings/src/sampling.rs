@@ -1,7 +1,9 @@
 //! Drawing instances, and choosing the distinct ones.
 
 use kforr_core::samplers::Recipe;
-use kforr_core::samplers::driver::{self, Hits, Wanted};
+use kforr_core::samplers::driver;
+use kforr_core::samplers::hits::Hits;
+use kforr_core::samplers::search::Wanted;
 use kforr_core::{distinct, rng};
 use numpy::prelude::*;
 use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadwriteArray1, PyReadwriteArray2};

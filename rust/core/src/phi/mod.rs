@@ -57,3 +57,46 @@ impl<T: Real> Kernel for Recursion<T> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::exact::ExactPhi;
+    use crate::rng::Rng;
+    use crate::simd::at_every_level;
+
+    fn estimates<T: Real>(problem: &Problem, instances: &[u64]) -> Vec<f64> {
+        let mut phi = vec![0.0; instances.len() / problem.instance_words()];
+        kernel::<T>(problem).unwrap().estimate(instances, &mut phi, Job::new(1, None)).unwrap();
+        phi
+    }
+
+    /// Screening drops draws on the strength of the single-precision bound, which no result shows.
+    #[test]
+    fn estimates_keep_their_bounds_and_agree_between_levels() {
+        let mut rng = Rng::new(3, 0, 0);
+        for (n, k) in [(1, 3), (3, 64), (4, 15), (5, 100), (6, 33), (7, 50), (10, 99), (14, 40)] {
+            for space in [Space::Policy, Space::General] {
+                let problem = Problem::new(n, k, space, 0.5, 0.01).unwrap();
+                let functions = crate::policy::functions(n);
+                let draw = |_| match space {
+                    Space::Policy => functions[rng.below(functions.len())],
+                    Space::General => rng.bits() & crate::problem::low_bits(problem.size().min(64)),
+                };
+                let instances: Vec<u64> = (0..5 * problem.instance_words()).map(draw).collect();
+                let first = (estimates::<f32>(&problem, &instances), estimates::<f64>(&problem, &instances));
+                for (index, instance) in instances.chunks(problem.instance_words()).enumerate() {
+                    let exact = ExactPhi::compute(&problem, instance, Job::new(1, None)).unwrap().to_f64();
+                    assert!((first.0[index] - exact).abs() <= error_bound::<f32>(&problem));
+                    assert!((first.1[index] - exact).abs() <= error_bound::<f64>(&problem));
+                }
+                at_every_level(|| {
+                    assert_eq!(
+                        first,
+                        (estimates::<f32>(&problem, &instances), estimates::<f64>(&problem, &instances))
+                    );
+                });
+            }
+        }
+    }
+}

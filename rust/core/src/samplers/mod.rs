@@ -3,11 +3,13 @@
 mod anneal;
 pub mod driver;
 mod fourier;
+pub mod hits;
 mod matched;
 pub mod nearest;
 mod normals;
 mod profile;
 mod random;
+pub mod search;
 
 use crate::ensure;
 use crate::error::Result;
@@ -43,6 +45,15 @@ impl Recipe {
     /// Whether the classes come from separate draws: positives at even indices, negatives at odd.
     pub fn is_paired(&self) -> bool {
         self.matched || self.method == Method::Anneal
+    }
+
+    /// How many draws make one piece of work for a thread.
+    fn piece_len(&self) -> usize {
+        match self.method {
+            Method::Random => self.problem.group_len(),
+            Method::Fourier => self.problem.group_len().div_ceil(4),
+            Method::Anneal => self.problem.group_len().div_ceil(64),
+        }
     }
 
     fn sampler(&self, method: Method) -> Result<Box<dyn Sampler>> {

@@ -1,0 +1,44 @@
+//! What a search has found.
+
+use crate::distinct::fingerprint;
+use crate::packed;
+use crate::problem::Problem;
+
+/// The draws that had a wanted label, in the order of their indices.
+#[derive(Default)]
+pub struct Hits {
+    pub rows: Vec<u8>,
+    pub phi: Vec<f64>,
+    pub labels: Vec<i8>,
+    pub indices: Vec<u64>,
+    pub fingerprints: Vec<u64>,
+    /// With matched negatives, the fingerprint of each row's parent, and zero for a positive.
+    pub parents: Vec<u64>,
+    /// The largest Φ among all the draws, to single precision.
+    pub largest: f64,
+}
+
+impl Hits {
+    pub(super) fn see(&mut self, phi: &[f64]) {
+        self.largest =
+            phi.iter().fold(self.largest, |largest, &phi| if phi > largest { phi } else { largest });
+    }
+
+    pub(super) fn reserve(&mut self, problem: &Problem, count: usize) {
+        self.rows.reserve(count * problem.row_bytes());
+        self.phi.reserve(count);
+        self.labels.reserve(count);
+        self.indices.reserve(count);
+        self.fingerprints.reserve(count);
+    }
+
+    pub(super) fn push(&mut self, problem: &Problem, instance: &[u64], index: u64, phi: f64, label: i8) {
+        let start = self.rows.len();
+        self.rows.resize(start + problem.row_bytes(), 0);
+        packed::write(problem, instance, &mut self.rows[start..]);
+        self.fingerprints.push(fingerprint(&self.rows[start..]));
+        self.phi.push(phi);
+        self.labels.push(label);
+        self.indices.push(index);
+    }
+}
