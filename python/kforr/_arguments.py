@@ -19,14 +19,14 @@ MAX_THREADS = 1024
 SMALL_WORK = 2**16
 
 
-def as_int(name: str, value: Any, minimum: int = 0, maximum: int | None = None) -> int:
+def as_int(name: str, value: Any, minimum: int = 0, maximum: int = 2**63 - 1) -> int:
     """Return `value` as a Python int, which unlike NumPy's cannot overflow."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     number = operator.index(value)
     if number < minimum:
         raise ValueError(f"{name} must be at least {minimum}, not {number}")
-    if maximum is not None and number > maximum:
+    if number > maximum:
         raise ValueError(f"{name} must be at most {maximum}, not {number}")
     return number
 

@@ -143,6 +143,7 @@ def test_nothing_asked_for_and_progress():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        ({"n": 26, "k": 675, "n_samples": 2}, "variance of Φ"),
         ({"n": 3, "k": 3, "n_samples": 200}, "only 169"),
         ({"n": 3, "k": 3, "n_samples": {-1: 100}}, "too few distinct negative"),
         (

@@ -165,7 +165,7 @@ def _plan(**given: Any) -> Run:
             problem, given["sampler"], negatives, given["weights"], given["random_state"]
         ),
         counts,
-        max_draws=None if max_draws is None else as_int("max_draws", max_draws, 1),
+        max_draws=None if max_draws is None else as_int("max_draws", max_draws, 1, 10**300),
         n_jobs=given["n_jobs"],
         progress=given["progress"],
         checkpoint=given["checkpoint"],

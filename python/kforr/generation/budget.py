@@ -55,6 +55,7 @@ class Budget:
         self._limit = DEFAULT_SECONDS if max_draws is None else max_draws
         self._seconds = {label: recipe.seconds_per_draw(label) for label in counts}
         self._costs = self._seconds if max_draws is None else dict.fromkeys(counts, 1.0)
+        self._positive_bound = recipe.bound_positive_rate()
         self._instances = recipe.count_instances()
         if sum(counts.values()) > self._instances:
             raise InfeasibleError(
@@ -100,7 +101,7 @@ class Budget:
             cost = self._combine({tally.label: self._seconds[tally.label] for tally in unfilled})
             share = sum((tally.hits + 1) / (tally.draws + 1) for tally in unfilled)
             by_memory = BATCH_BYTES / (self.recipe.problem.row_bytes + 32) / min(share, 1)
-            by_time = max(threads * seconds / cost, 8 * threads)
+            by_time = threads * max(seconds / cost, min(8, 10 / cost))
             # Stopping where the first class fills spares the work of keeping more of it.
             by_need = min(self._expected_draws(tally) for tally in unfilled) / at_once
             draws = max(min(by_need, by_time, by_memory), threads, min(1e-4 / cost, by_memory))
@@ -147,10 +148,10 @@ class Budget:
         rate = min(1, (tally.kept + 4 * math.sqrt(tally.kept) + 10) / max(tally.draws, 1))
         # The absence of positives alone would take the whole budget to rule out a small request.
         reach = self._largest_phi / self.recipe.problem.positive_threshold
-        patient = tally.draws * self._seconds[1] > DEFAULT_SECONDS / 100
+        patient = tally.draws > max(100, DEFAULT_SECONDS / 100 / self._seconds[1])
         if tally.label > 0 and patient and 0 < reach < 1 and self.recipe.sampler != "anneal":
             rate *= reach**TAIL_POWER
-        return rate
+        return min(rate, self._positive_bound) if tally.label > 0 else rate
 
     def _used_up(self, tally: Tally) -> InfeasibleError:
         return InfeasibleError(
@@ -173,6 +174,9 @@ class Budget:
                 f"ask for at most about {affordable:,.0f} a class",
                 f"raise max_draws to about {needed:,.0f}",
             ]
+        elif tally.label > 0 and not tally.draws and self._positive_bound < 1:
+            seen = f"the variance of Φ keeps their rate below {self._positive_bound:.2g}"
+            ways = ["lower positive_threshold", 'use sampler="anneal"']
         elif tally.draws:
             seen, ways = (
                 f"{tally.draws:,} draws gave none, a rate below {3 / tally.draws:.2g}",

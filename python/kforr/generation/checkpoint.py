@@ -27,8 +27,10 @@ class Checkpoint:
         self, folder: str | os.PathLike[str], recipe: Recipe, counts: dict[int, int], any_seed: bool
     ) -> None:
         """With `any_seed`, `self.recipe` takes the seed of the run already in the folder."""
-        self.folder, self.recipe = Path(folder), recipe
+        self.folder, self.recipe = Path(folder).expanduser(), recipe
         wanted = _describe(recipe, counts)
+        if self.folder.is_file():
+            raise NotADirectoryError(f"the checkpoint {self.folder} is a file: name a folder")
         self.folder.mkdir(parents=True, exist_ok=True)
         if (self.folder / MANIFEST).exists():
             stored = self._read_manifest()

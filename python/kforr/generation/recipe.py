@@ -13,6 +13,7 @@ from kforr._memory import require_memory
 from kforr.dataset import Provenance
 from kforr.encoding import as_numeric
 from kforr.evaluation import threads_that_fit
+from kforr.moments import phi_moments
 from kforr.problem import Problem, count_policy_functions
 
 Sampler = Literal["random", "fourier", "anneal"]
@@ -96,6 +97,16 @@ class Recipe:
         if k * math.log2(everything) > 200:
             return math.inf
         return int(everything**k - int(np.count_nonzero(used[: -math.comb(n, 3)])) ** k)
+
+    def bound_positive_rate(self) -> float:
+        """Chebyshev's bound on the share of positives, where draws are too slow to find out."""
+        problem = self.problem
+        if self.sampler != "random" or self.weights or problem.n < 20 or problem.k > 1000:
+            return 1
+        mean, variance = phi_moments(problem.n, problem.k, space=problem.space)
+        return min(
+            1, (mean**2 + variance) / problem.positive_threshold / problem.positive_threshold
+        )
 
     def threads(self, n_jobs: int | None) -> int:
         """The threads to use, given what each holds: state vectors and an instance or three."""
