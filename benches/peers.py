@@ -91,7 +91,7 @@ def fht_general_draws(count, n, k):
 
 
 def numpy_fourier(count, n, k):
-    """The Fourier sampler in the policy space, batched, with one product for the nearest function."""
+    """The Fourier sampler in the policy space, batched; one product finds the nearest function."""
     rng = np.random.Generator(np.random.SFC64(0))
     table = kforr.decode(kforr.policy_functions(n), n).astype(np.float64)
     columns = np.ascontiguousarray(table.T, np.float32)
