@@ -99,10 +99,10 @@ def test_checkpoint(measure, n, k, rows, route, tmp_path):
 def test_two_dask_workers(measure, route):
     def generate(**where):
         return lambda: kforr.generate(
-            12, 143, 10_000, sampler="anneal", positive_threshold=0.6, random_state=0, **where
+            12, 143, 4000, sampler="anneal", positive_threshold=0.6, random_state=0, **where
         )
 
-    case = "two Dask workers, 10,000 `anneal` rows at (12,143)"
+    case = "two Dask workers, 4,000 `anneal` rows at (12,143)"
     if route == "two threads":
         measure(case, route, generate(n_jobs=2), **ONCE)
         return

@@ -116,7 +116,8 @@ def transforming(*shape):
 
 
 THREADED = {
-    "`random` (6,35)": generating(6, 35, 1_000_000),
+    "`random` (4,15)": generating(4, 15, 2_000_000),
+    "`random` (6,35)": generating(6, 35, 500_000),
     "`random` (10,99)": generating(10, 99, 50_000),
     "`fourier` (10,99)": generating(10, 99, 1000, sampler="fourier"),
     "`anneal` (8,63)": generating(8, 63, 1000, sampler="anneal", positive_threshold=0.6),
@@ -131,11 +132,11 @@ THREADED = {
 @pytest.mark.parametrize("case", THREADED)
 def test_two_threads(measure, case, route, jobs):
     call = THREADED[case]()
-    measure(f"two threads, {case}", route, lambda: call(jobs), rounds=7, target=1.8)
+    measure(f"two threads, {case}", route, lambda: call(jobs), rounds=4, target=1.8)
 
 
 @pytest.mark.parametrize("rows", [100_000, 1_000_000, 10_000_000])
-@pytest.mark.parametrize(("n", "k"), [(4, 15), (6, 35)])
+@pytest.mark.parametrize(("n", "k"), [(4, 15), (6, 21)])
 def test_growth(measure, n, k, rows):
     measure(
         f"`generate` ({n},{k}), a row",

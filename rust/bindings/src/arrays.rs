@@ -30,8 +30,11 @@ pub fn filled<'py, T: Element, D: Dimension>(
 ) -> PyResult<Bound<'py, PyArray<T, D>>> {
     static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let shape = shape.into_dimension();
-    let array = EMPTY.import(py, "numpy", "empty")?.call1((shape.slice(), T::get_dtype(py)))?;
-    let array = array.cast_into::<PyArray<T, D>>()?;
+    // The direct call is quicker, but panics if memory runs out.
+    let array = match shape.size_checked() {
+        Some(..4096) => PyArray::zeros(py, shape, false),
+        _ => EMPTY.import(py, "numpy", "empty")?.call1((shape.slice(), T::get_dtype(py)))?.cast_into()?,
+    };
     fill(array.try_readwrite()?.as_slice_mut()?)?;
     Ok(array)
 }

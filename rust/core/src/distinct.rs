@@ -3,7 +3,7 @@
 //! A duplicate is never kept. Two different rows that share a fingerprint cost the later one its
 //! place, the same way in every run; among 10^8 rows that happens once in 3,700 runs.
 
-use crate::buffer::zeroed;
+use crate::buffer::Aligned;
 use crate::error::Result;
 use crate::label::POSITIVE;
 use crate::packed::bits_at;
@@ -17,16 +17,27 @@ pub fn fingerprint(row: &[u8]) -> u64 {
 }
 
 /// A set of fingerprints with linear probing, in which zero marks a free slot.
-pub struct Distinct {
-    slots: Vec<u64>,
-}
+pub struct Distinct(Aligned<u64>);
 
 impl Distinct {
     /// A set for at most `capacity` fingerprints.
     pub fn new(capacity: usize) -> Result<Self> {
-        Ok(Self { slots: zeroed(capacity + capacity / 2 + 8)? })
+        Aligned::new(capacity + capacity / 2 + 8).map(Self)
     }
 
+    /// Goes through rows in order, and returns the positions of the new positives and the new
+    /// negatives, at most `room` of each. A row with a parent (`parents` is empty or has a
+    /// fingerprint or zero for each row) is new only if the parent is, and uses it up.
+    pub fn admit(&mut self, keys: &[u64], parents: &[u64], labels: &[i8], room: [usize; 2]) -> [Vec<i64>; 2] {
+        Table { slots: &mut self.0 }.admit(keys, parents, labels, room)
+    }
+}
+
+struct Table<'a> {
+    slots: &'a mut [u64],
+}
+
+impl Table<'_> {
     fn home(&self, key: u64) -> usize {
         ((u128::from(key) * self.slots.len() as u128) >> 64) as usize
     }
@@ -45,10 +56,7 @@ impl Distinct {
         std::mem::replace(&mut self.slots[slot], key) == 0
     }
 
-    /// Goes through rows in order, and returns the positions of the new positives and the new
-    /// negatives, at most `room` of each. A row with a parent (`parents` is empty or has a
-    /// fingerprint or zero for each row) is new only if the parent is, and uses it up.
-    pub fn admit(&mut self, keys: &[u64], parents: &[u64], labels: &[i8], room: [usize; 2]) -> [Vec<i64>; 2] {
+    fn admit(&mut self, keys: &[u64], parents: &[u64], labels: &[i8], room: [usize; 2]) -> [Vec<i64>; 2] {
         const AHEAD: usize = 64;
         let mut admitted = room.map(|room| vec![0; room.min(keys.len()) + 1]);
         let mut counts = [0; 2];
