@@ -13,7 +13,7 @@ from kforr._arguments import RandomState, as_int
 from kforr._memory import require_memory
 from kforr._progress import Progress
 from kforr.dataset import Dataset
-from kforr.generation.queues import DiskQueue, MemoryQueue
+from kforr.generation.queues import DiskQueue, InPlaceQueue
 from kforr.generation.recipe import Negatives, Recipe, Sampler
 from kforr.generation.run import Run
 from kforr.problem import NEGATIVE_THRESHOLD, POSITIVE_THRESHOLD, Problem, Space, guideline
@@ -90,9 +90,9 @@ def generate(
         run.recipe.problem.row_bytes + 9,
         "ask for fewer, or stream them with generate_parts or to a folder of Parquet parts",
     )
-    queues = MemoryQueue(), MemoryQueue()
-    provenance = run.collect(queues)
-    return run.assemble(queues, range(run.n_rows), provenance)
+    rows, result = range(run.n_rows), run.allocate(run.n_rows)
+    queues = [InPlaceQueue(result, (block[side] for block in run.blocks(rows))) for side in (0, 1)]
+    return run.assemble(queues, rows, result, run.collect(queues))
 
 
 def generate_parts(
@@ -123,7 +123,7 @@ def _parts(run: Run, spool: str | os.PathLike[str] | None) -> Iterator[Dataset]:
         provenance = run.collect((positives, negatives))
         for start in range(0, max(run.n_rows, 1), part_rows):
             rows = range(start, min(start + part_rows, run.n_rows))
-            yield run.assemble((positives, negatives), rows, provenance)
+            yield run.assemble((positives, negatives), rows, run.allocate(len(rows)), provenance)
 
 
 def make_forrelation(

@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ class Checkpoint:
     ) -> None:
         """With `any_seed`, `self.recipe` takes the seed of the run already in the folder."""
         self.folder, self.recipe = Path(folder).expanduser(), recipe
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
         wanted = _describe(recipe, counts)
         if self.folder.is_file():
             raise NotADirectoryError(f"the checkpoint {self.folder} is a file: name a folder")
@@ -57,6 +60,20 @@ class Checkpoint:
             yield Hits(**fields)._replace(stop=start, largest_phi=float(fields["largest_phi"]))
 
     def keep(self, start: int, hits: Hits) -> None:
+        """Write a batch while the next is drawn; a failure is raised by the next call."""
+        self._wait()
+        self._writing = self._writer.submit(self._write, start, hits)
+
+    def close(self) -> None:
+        with self._writer:
+            self._wait()
+
+    def _wait(self) -> None:
+        writing, self._writing = self._writing, None
+        if writing is not None:
+            writing.result()
+
+    def _write(self, start: int, hits: Hits) -> None:
         with atomic_write(self._path(start), overwrite=True) as path, path.open("wb") as file:
             np.savez(file, **hits._asdict())
 

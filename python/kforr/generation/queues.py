@@ -3,6 +3,7 @@
 import collections
 import os
 import tempfile
+from collections.abc import Iterable
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -15,27 +16,28 @@ class Queue(Protocol):
     def put(self, rows: Rows) -> None: ...
 
     def take(self, into: Rows) -> None:
-        """Move the oldest rows into the given arrays, filling them."""
+        """Move the rows of the next block into the given arrays, filling them."""
 
 
-class MemoryQueue:
-    """Frees rows as they are taken, so that the whole set is never held twice."""
+class InPlaceQueue:
+    """Keeps rows in its class's share of each block of the result, so that none is held twice."""
 
-    def __init__(self) -> None:
-        self._chunks: collections.deque[Rows] = collections.deque()
+    def __init__(self, result: Rows, shares: Iterable[slice]) -> None:
+        self._shares = collections.deque((result[0][share], result[1][share]) for share in shares)
+        self._free = self._shares.copy()
 
     def put(self, rows: Rows) -> None:
-        self._chunks.append(rows)
+        packed, phi = rows
+        while len(phi):
+            free = self._free.popleft()
+            count = min(len(phi), len(free[1]))
+            free[0][:count], free[1][:count] = packed[:count], phi[:count]
+            packed, phi = packed[count:], phi[count:]
+            if count < len(free[1]):
+                self._free.appendleft((free[0][count:], free[1][count:]))
 
     def take(self, into: Rows) -> None:
-        packed, phi = into
-        while len(phi):
-            chunk = self._chunks.popleft()
-            count = min(len(phi), len(chunk[1]))
-            packed[:count], phi[:count] = chunk[0][:count], chunk[1][:count]
-            packed, phi = packed[count:], phi[count:]
-            if count < len(chunk[1]):
-                self._chunks.appendleft((chunk[0][count:], chunk[1][count:]))
+        into[0][:], into[1][:] = self._shares.popleft()
 
 
 class DiskQueue:

@@ -15,7 +15,7 @@ from kforr.dataset import Dataset, Provenance
 from kforr.generation.batches import Hits, run_here
 from kforr.generation.budget import Budget
 from kforr.generation.cluster import count_threads, run_on_cluster
-from kforr.generation.queues import Queue
+from kforr.generation.queues import Queue, Rows
 from kforr.generation.recipe import Recipe
 
 FINGERPRINT_BYTES = 12
@@ -71,6 +71,7 @@ class Run:
             from kforr.generation.checkpoint import Checkpoint
 
             checkpoint = Checkpoint(self.checkpoint, self.recipe, self.counts, self.any_seed)
+            stack.callback(checkpoint.close)
             self.recipe = checkpoint.recipe
             yield from checkpoint.finished()
         budget.check()
@@ -89,25 +90,32 @@ class Run:
                 yield hits
                 budget.check()
 
-    def assemble(self, queues: Sequence[Queue], rows: range, provenance: Provenance) -> Dataset:
-        """Take the next `rows` of the dataset from the queues, starting at a whole block."""
-        row_bytes = self.recipe.problem.row_bytes
-        packed = np.empty((len(rows), row_bytes), np.uint8)
-        y, phi = np.empty(len(rows), np.int8), np.empty(len(rows))
-        largest = min(self.block_rows, len(rows))
-        sorted_packed, sorted_phi = np.empty((largest, row_bytes), np.uint8), np.empty(largest)
+    def allocate(self, count: int) -> Rows:
+        return np.empty((count, self.recipe.problem.row_bytes), np.uint8), np.empty(count)
+
+    def blocks(self, rows: range) -> Iterator[tuple[slice, slice]]:
+        """The shares of the positives and of the negatives in each block, before it is shuffled."""
         for start in rows[:: self.block_rows]:
             stop = min(start + self.block_rows, rows.stop)
-            positives = self._positives_before(stop) - self._positives_before(start)
-            for queue, part in zip(
-                queues, (slice(positives), slice(positives, stop - start)), strict=True
-            ):
+            middle = start + self._positives_before(stop) - self._positives_before(start)
+            yield slice(start, middle), slice(middle, stop)
+
+    def assemble(
+        self, queues: Sequence[Queue], rows: range, into: Rows, provenance: Provenance
+    ) -> Dataset:
+        """Take the next `rows` of the dataset from the queues, starting at a whole block."""
+        (packed, phi), y = into, np.empty(len(rows), np.int8)
+        sorted_packed, sorted_phi = self.allocate(min(self.block_rows, len(rows)))
+        for positives, negatives in self.blocks(rows):
+            start, stop = positives.start, negatives.stop
+            for queue, share in zip(queues, (positives, negatives), strict=True):
+                part = slice(share.start - start, share.stop - start)
                 queue.take((sorted_packed[part], sorted_phi[part]))
             order = _core.permutation(stop - start, self.recipe.seed, start // self.block_rows)
             block = slice(start - rows.start, stop - rows.start)
             sorted_packed.take(order, axis=0, out=packed[block], mode="clip")
             sorted_phi.take(order, out=phi[block], mode="clip")
-            y[block] = 2 * (order < positives).view(np.int8) - 1
+            y[block] = 2 * (order < positives.stop - start).view(np.int8) - 1
         return Dataset(self.recipe.problem, packed, y, phi, provenance)
 
     def _positives_before(self, row: int) -> int:
