@@ -9,7 +9,7 @@ export VIRTUAL_ENV := $(CURDIR)/.venv
 
 demo: $(BIN)/python
 	$(PIP) --constraint requirements/dev.txt --editable .
-	$(BIN)/kforr generate --n 6 --k 21 --samples 1000 --seed 0 --out forrelation.npz --overwrite
+	$(BIN)/kforr generate --n 6 --k 21 --samples 1000 --seed 0 --out demo.npz --overwrite
 
 test: build
 	cargo test --locked --release --package kforr-core
@@ -33,7 +33,7 @@ dist: .venv/dev.installed
 
 pins: $(BIN)/python
 	$(PIP) uv
-	$(BIN)/uv pip compile $(PINNING) --all-extras --group dev -o requirements/dev.txt pyproject.toml
+	$(BIN)/uv pip compile $(PINNING) --all-extras --group checks -o requirements/dev.txt pyproject.toml
 	$(BIN)/uv pip compile $(PINNING) --group peers --constraint requirements/dev.txt -o requirements/peers.txt
 PINNING := --quiet --universal --python-version 3.11 --no-header --no-annotate
 
