@@ -149,10 +149,11 @@ reals! {
     f64: u64, f64s, u64s;
 }
 
-/// The byte indices that exchange lanes `distance` apart.
+/// Exchanges the lanes that are `distance` apart: one shuffle, if `distance` is a constant.
 #[inline(always)]
-pub fn exchange_indices<S: Simd, V: SimdBase<S>>(simd: S, distance: usize) -> V::ByteVector {
-    V::ByteVector::from_fn(simd, |byte| (byte ^ (distance * size_of::<V::Element>())) as u8)
+pub fn exchange<S: Simd, V: SimdBase<S>>(simd: S, vector: V, distance: usize) -> V {
+    vector
+        .swizzle_dyn(V::ByteVector::from_fn(simd, |byte| (byte ^ (distance * size_of::<V::Element>())) as u8))
 }
 
 /// `2^(-exponent / 2)`, which is exact for an even exponent.

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{Number, Vector, exchange_indices};
+use crate::simd::{Number, Vector, exchange};
 
 /// What one stage does to the entries whose indices differ in one bit.
 pub trait Butterfly: Sync {
@@ -45,12 +45,6 @@ impl Butterfly for SupersetSum {
 #[inline(always)]
 fn by_lane<S: Simd, T: Number>(simd: S, distance: usize, values: [i8; 2]) -> Vector<T, S> {
     SimdBase::from_fn(simd, |lane| T::of(values[usize::from(lane & distance != 0)]))
-}
-
-/// With a constant `distance` this compiles to one shuffle.
-#[inline(always)]
-fn exchange<S: Simd, V: SimdBase<S>>(simd: S, vector: V, distance: usize) -> V {
-    vector.swizzle_dyn(exchange_indices::<S, V>(simd, distance))
 }
 
 /// One stage between the vectors that are `distance` apart.

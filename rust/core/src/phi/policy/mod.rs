@@ -94,7 +94,7 @@ impl<S: Simd, T: Real> Kernel for Simulator<S, T> {
         for (instance, phi) in instances.chunks_exact(self.problem.k).zip(phi) {
             self.simd.vectorize(
                 #[inline(always)]
-                || self.plan.build(self.problem.n, instance),
+                || self.plan.build(self.simd, self.problem.n, instance),
             );
             let (start, end) = (self.plan.uniform_start as usize, self.plan.uniform_end as usize);
             let mut resident: [T; MAX_LANES] =

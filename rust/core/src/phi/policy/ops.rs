@@ -8,14 +8,12 @@ use std::cell::Cell;
 use fearless_simd::prelude::*;
 
 use super::plan::{Kind, Op, take_lowest};
-use crate::simd::{MAX_LANES, Real, Vector, exchange_indices};
+use crate::simd::{MAX_LANES, Real, Vector, exchange};
 
 pub struct Executor<S: Simd, T: Real> {
     simd: S,
     /// For each set of controls among the lanes: one where they are all set, else zero.
     selected: [Vector<T, S>; MAX_LANES],
-    /// For each target among the lanes, the shuffle that exchanges its pairs.
-    exchanges: [<Vector<T, S> as SimdBase<S>>::ByteVector; 4],
 }
 
 impl<S: Simd, T: Real> Executor<S, T> {
@@ -23,11 +21,7 @@ impl<S: Simd, T: Real> Executor<S, T> {
 
     pub fn new(simd: S) -> Self {
         let selected = |set: usize| SimdBase::from_fn(simd, |lane| T::of(i8::from(lane & set == set)));
-        Self {
-            simd,
-            selected: std::array::from_fn(selected),
-            exchanges: std::array::from_fn(|bit| exchange_indices::<S, Vector<T, S>>(simd, 1 << bit)),
-        }
+        Self { simd, selected: std::array::from_fn(selected) }
     }
 
     /// Applies `ops` to `block`, the amplitudes whose higher index bits are those of `outer`.
@@ -48,18 +42,22 @@ impl<S: Simd, T: Real> Executor<S, T> {
     fn apply(&self, block: &[Cell<Vector<T, S>>], op: Op) {
         let (gather, spread) = match op.kind {
             Kind::Reflect => {
-                let across = (op.targets / Self::LANES).count_ones();
-                return match across + 4 * (op.targets % Self::LANES).count_ones() {
-                    0 => self.reflect::<4, 0, 0>(block, op),
-                    1 => self.reflect::<4, 1, 0>(block, op),
-                    2 => self.reflect::<4, 2, 0>(block, op),
-                    3 => self.reflect::<8, 3, 0>(block, op),
-                    4 => self.reflect::<4, 0, 1>(block, op),
-                    5 => self.reflect::<4, 1, 1>(block, op),
-                    6 => self.reflect::<4, 2, 1>(block, op),
-                    8 => self.reflect::<4, 0, 2>(block, op),
-                    9 => self.reflect::<4, 1, 2>(block, op),
-                    _ => self.reflect::<4, 0, 3>(block, op),
+                // Constant lane targets make each exchange a single shuffle.
+                macro_rules! by_targets {
+                    ($($across:literal in $vectors:literal with $($within:literal)+;)+) => {
+                        match (op.targets / Self::LANES).count_ones() + 4 * (op.targets % Self::LANES) {
+                            $($(key if key == $across + 4 * $within => if const { $within < Self::LANES } {
+                                self.reflect::<$vectors, $across, $within>(block, op);
+                            })+)+
+                            _ => unreachable!("a function has at most three bits"),
+                        }
+                    };
+                }
+                return by_targets! {
+                    0 in 4 with 0 1 2 4 8 3 5 6 9 10 12 7 11 13 14;
+                    1 in 4 with 0 1 2 4 8 3 5 6 9 10 12;
+                    2 in 4 with 0 1 2 4 8;
+                    3 in 8 with 0;
                 };
             }
             Kind::JoinUniform => (0, 1),
@@ -79,21 +77,16 @@ impl<S: Simd, T: Real> Executor<S, T> {
         );
     }
 
-    /// A reflection with `ACROSS` targets that pick a vector and `WITHIN` that pick a lane.
+    /// A reflection with `ACROSS` targets that pick a vector and the set `WITHIN` that pick a lane.
     #[inline(always)]
     fn reflect<const R: usize, const ACROSS: usize, const WITHIN: usize>(
         &self,
         block: &[Cell<Vector<T, S>>],
         op: Op,
     ) {
-        let share = 2.0 / f64::from(1 << (ACROSS + WITHIN));
+        let share = 2.0 / f64::from(1 << (ACROSS + WITHIN.count_ones() as usize));
         let selected = self.selected[(op.controls % Self::LANES) as usize];
         let factors = [selected * T::from_f64(-share), selected * T::from_f64(share)];
-        let mut lane_targets = op.targets % Self::LANES;
-        let mut exchanges = [self.exchanges[0]; WITHIN];
-        for exchange in exchanges.iter_mut().rev() {
-            *exchange = self.exchanges[take_lowest(&mut lane_targets).trailing_zeros() as usize % 4];
-        }
         Self::sweep::<R, ACROSS>(
             block,
             op,
@@ -107,9 +100,10 @@ impl<S: Simd, T: Real> Executor<S, T> {
                         }
                     }
                     let mut sum = sums[first];
-                    for exchange in exchanges {
-                        sum -= sum.swizzle_dyn(exchange);
-                    }
+                    sum = self.alternate::<WITHIN, 8>(sum);
+                    sum = self.alternate::<WITHIN, 4>(sum);
+                    sum = self.alternate::<WITHIN, 2>(sum);
+                    sum = self.alternate::<WITHIN, 1>(sum);
                     for index in 0..1usize << ACROSS {
                         let factor = factors[index.count_ones() as usize % 2];
                         vectors[first + index] = T::multiply_add(sum, factor, vectors[first + index]);
@@ -117,6 +111,12 @@ impl<S: Simd, T: Real> Executor<S, T> {
                 }
             },
         );
+    }
+
+    /// One step of the alternating sum, if `BIT` is among the lane targets.
+    #[inline(always)]
+    fn alternate<const WITHIN: usize, const BIT: usize>(&self, sum: Vector<T, S>) -> Vector<T, S> {
+        if const { WITHIN & BIT != 0 } { sum - exchange(self.simd, sum, BIT) } else { sum }
     }
 
     /// Calls `update` on the vectors of `op`, `R` at a time, with the targets as the lowest bits

@@ -7,6 +7,10 @@
 //!
 //! A qubit is part of the state only from its first operation to its last.
 
+use fearless_simd::prelude::*;
+
+use crate::simd::MAX_LANES;
+
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub enum Kind {
     #[default]
@@ -58,13 +62,17 @@ impl Plan {
 
     /// Leaves `free` to [`Self::settle_free`], so that operations can be reordered first.
     #[inline(always)]
-    pub fn build(&mut self, n: usize, instance: &[u64]) {
-        self.keep_working_gates(instance);
-        let rotated = self.choose_bases(n);
+    pub fn build<S: Simd>(&mut self, simd: S, n: usize, instance: &[u64]) {
+        let count = self.keep_working_gates(n, instance);
+        let rotated = self.choose_bases(simd, n);
         let mut used = self.resident;
-        self.leaving.resize(self.gates.len(), 0);
-        for (leaving, set) in self.leaving.iter_mut().zip(&self.gates).rev() {
+        self.leaving.clear();
+        self.leaving.resize(count, 0);
+        for (leaving, set) in self.leaving.iter_mut().zip(&self.gates[..count]).rev() {
             (*leaving, used) = (set & !used, used | set);
+            if used == (1 << n) - 1 {
+                break;
+            }
         }
         self.uniform_start = !rotated & used;
         self.uniform_end = if instance.len() % 2 == 1 { !rotated } else { rotated } & used;
@@ -104,24 +112,40 @@ impl Plan {
         }
     }
 
-    fn keep_working_gates(&mut self, instance: &[u64]) {
-        self.sets.resize(instance.len(), 0);
-        scan_idle(instance, true, |place, idle| self.sets[place] = if idle { 0 } else { instance[place] });
+    /// Drops the idle functions and counts the rest; empty sets follow them, up to whole vectors.
+    ///
+    /// Seen from either end, every second function reflects about |−…−⟩ on its bits, which does
+    /// nothing while one of them is untouched by the functions in between.
+    #[inline(always)]
+    fn keep_working_gates(&mut self, n: usize, instance: &[u64]) -> usize {
+        instance.clone_into(&mut self.sets);
+        let mut touched = 0;
+        for [reflection, flip] in self.sets.as_rchunks_mut().1.iter_mut().rev() {
+            touched |= *flip;
+            if touched == (1 << n) - 1 {
+                break;
+            }
+            *reflection = if *reflection & !touched == 0 { *reflection } else { 0 };
+        }
         self.gates.resize(instance.len(), 0);
-        self.even_places.resize(instance.len(), 0);
-        let mut kept = 0;
-        scan_idle(&self.sets, false, |place, idle| {
-            (self.gates[kept], self.even_places[kept]) =
-                (self.sets[place] as u32, (place as u32 % 2).wrapping_neg());
-            kept += usize::from(!idle);
-        });
+        self.even_places.resize(instance.len() + MAX_LANES, 0);
+        let (gates, even_places) = (&mut self.gates[..], &mut self.even_places[..instance.len()]);
+        let (mut kept, mut touched, mut even_place) = (0, 0, 0);
+        for set in self.sets.iter().map(|&set| set as u32) {
+            touched |= set & !even_place;
+            (gates[kept], even_places[kept]) = (set, even_place);
+            kept += usize::from((set != 0) & (set & !touched == 0));
+            even_place = !even_place;
+        }
         self.gates.truncate(kept);
+        self.gates.resize(kept.next_multiple_of(MAX_LANES), 0);
+        kept
     }
 
     /// The qubits to hold in the basis of the even places: each in turn changes its basis if that
     /// touches fewer amplitudes. Small states are not worth the search.
     #[inline(always)]
-    fn choose_bases(&self, n: usize) -> u32 {
+    fn choose_bases<S: Simd>(&self, simd: S, n: usize) -> u32 {
         // A control among the lowest qubits skips no vector, or no cache line.
         let (rounds, skipping) = match n {
             ..10 => (0, 0),
@@ -130,37 +154,24 @@ impl Plan {
         };
         let mut rotated = 0x5555_5555;
         for qubit in (0..rounds).flat_map(|_| bits((1 << n) - 1)) {
-            let gain = |(&set, &even_place): (&u32, &u32)| {
-                let controls = set & !(rotated ^ even_place);
-                let others = controls & !qubit & skipping;
-                let touched =
-                    4 - 2 * i32::from(others != 0) - i32::from(others & others.wrapping_sub(1) != 0);
-                if set & qubit == 0 {
-                    0
-                } else if controls & qubit == 0 {
-                    touched
-                } else {
-                    -touched
-                }
-            };
-            let gain: i32 = self.gates.iter().zip(&self.even_places).map(gain).sum();
-            rotated ^= if gain > 0 { qubit } else { 0 };
+            let (zero, mut gain) = (S::u32s::splat(simd, 0), S::i32s::splat(simd, 0));
+            let lanes = S::u32s::LEN;
+            for (sets, even_places) in
+                self.gates.chunks_exact(lanes).zip(self.even_places.chunks_exact(lanes))
+            {
+                let sets = S::u32s::from_slice(simd, sets);
+                let controls = sets & !(S::u32s::from_slice(simd, even_places) ^ rotated);
+                let others = controls & (!qubit & skipping);
+                // In quarters: 4, 2 or 1 under no, one or two other controls. True is -1.
+                let (none, few) =
+                    (others.simd_eq(zero).to_vector(), (others & (others - 1)).simd_eq(zero).to_vector());
+                let touched = -(none + none + few) + 1;
+                let is_control = (controls & qubit).simd_eq(qubit).to_vector();
+                gain += ((touched ^ is_control) - is_control) & (sets & qubit).simd_eq(qubit).to_vector();
+            }
+            rotated ^= if gain.reduce_sum() > 0 { qubit } else { 0 };
         }
         rotated
-    }
-}
-
-/// Calls `visit(place, idle)` for each function, from the start or from the end.
-///
-/// Seen from an end, the functions at an odd distance from it reflect about |−…−⟩ on their bits,
-/// which does nothing while one of those bits is untouched by the functions at an even distance.
-#[inline(always)]
-fn scan_idle(sets: &[u64], from_end: bool, mut visit: impl FnMut(usize, bool)) {
-    let mut touched = 0;
-    for distance in 0..sets.len() {
-        let place = if from_end { sets.len() - 1 - distance } else { distance };
-        touched |= if distance % 2 == 0 { sets[place] } else { 0 };
-        visit(place, (sets[place] == 0) | (sets[place] & !touched != 0));
     }
 }
 
