@@ -58,6 +58,8 @@ struct Reflection<S: Simd, T: Real> {
     factors: [Vector<T, S>; 6],
     /// -2 / 2^size, or zero for the constant function.
     share: Vector<T, S>,
+    /// False if every lane is constant, as before the first pair and in the last.
+    acts: bool,
 }
 
 impl<S: Simd, T: Real> Reflection<S, T> {
@@ -66,7 +68,8 @@ impl<S: Simd, T: Real> Reflection<S, T> {
         let sets = T::Words::<S>::from_slice(simd, &sets[0][..Vector::<T, S>::LEN]);
         let (half, zero) =
             (Vector::<T, S>::splat(simd, T::from_f64(0.5)), Vector::<T, S>::splat(simd, T::of(0)));
-        let mut reflection = Self { factors: [zero; 6], share: zero + T::of(-2) };
+        let mut reflection =
+            Self { factors: [zero; 6], share: zero + T::of(-2), acts: sets.simd_ne(T::word(0)).any_true() };
         for (bit, factor) in reflection.factors.iter_mut().enumerate().take(n) {
             *factor = T::flip::<S>(half, sets, bit) - half;
             reflection.share *= T::multiply_add(*factor, half, half + half);
@@ -103,6 +106,9 @@ impl<S: Simd, T: Real> Reflection<S, T> {
 
     #[inline(always)]
     fn sum_along<const LEN: usize>(&self, line: Line, entries: &mut [Vector<T, S>; LEN]) {
+        if !self.acts {
+            return;
+        }
         for bit in 0..LEN.ilog2() as usize {
             let (factor, before) = (self.factors[line.stride.ilog2() as usize + bit], *entries);
             for (index, entry) in entries.iter_mut().enumerate() {
