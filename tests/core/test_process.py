@@ -26,6 +26,7 @@ def python(code):
     [
         "kforr.sample_phi(12, 143, 10**8)",
         "kforr.sample_phi(22, 99_999, 1)",
+        "kforr.sample_phi(22, 999, 100, space='general', n_jobs=1)",
         "kforr.sample_phi(16, 9999, 10**4, sampler='fourier', n_jobs=1)",
         "kforr.generate(18, 999, 100, sampler='anneal', positive_threshold=0.6, max_draws=10**6)",
         "kforr.label(np.ones(10**6 * 8 - 8), 3, space='general', positive_threshold=1)",

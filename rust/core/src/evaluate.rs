@@ -42,7 +42,7 @@ fn for_each_group<W, Out: Send>(
         || Ok((init()?, zeroed(group_len * words)?)),
         |(workspace, instances), (rows, output)| {
             let instances = &mut instances[..rows.len() / row_bytes * words];
-            packed::read(problem, rows, instances);
+            packed::read(problem, rows, instances, within)?;
             work(workspace, instances, output, within)
         },
     )

@@ -75,6 +75,19 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// Calls `work(start, part)` on `data` in order, with a check between long parts.
+    #[inline]
+    pub fn in_steps<T>(self, data: &mut [T], mut work: impl FnMut(usize, &mut [T])) -> Result<()> {
+        const STEP: usize = 1 << 22;
+        for (index, part) in data.chunks_mut(STEP).enumerate() {
+            if index > 0 {
+                self.check()?;
+            }
+            work(index * STEP, part);
+        }
+        Ok(())
+    }
+
     /// Runs `work` on every item. Each item should be worth starting a thread for (0.1 ms).
     pub fn for_each<I>(self, items: I, work: impl Fn(I::Item) -> Result<()> + Sync) -> Result<()>
     where

@@ -1,5 +1,7 @@
 //! Packed rows, at one bit a column with the least significant first, to and from instances.
 
+use crate::error::Result;
+use crate::job::Job;
 use crate::problem::{Problem, low_bits};
 
 /// The 57 or more bits from `bit` on, with zeros past the end.
@@ -14,11 +16,11 @@ pub fn bits_at(bytes: &[u8], bit: usize) -> u64 {
 }
 
 /// Reads as many rows as `instances` holds.
-pub fn read(problem: &Problem, rows: &[u8], instances: &mut [u64]) {
+pub fn read(problem: &Problem, rows: &[u8], instances: &mut [u64], job: Job) -> Result<()> {
     let width = problem.block_width();
     if width >= 64 {
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(instances);
-        return bytes.copy_from_slice(&rows[..bytes.len()]);
+        return copy(&rows[..bytes.len()], bytes, job);
     }
     let (row_bytes, per_word, mask) = (problem.row_bytes(), 57 / width, low_bits(width));
     for (row, instance) in instances.chunks_exact_mut(problem.k).enumerate() {
@@ -33,13 +35,14 @@ pub fn read(problem: &Problem, rows: &[u8], instances: &mut [u64]) {
             bit += per_word * width;
         }
     }
+    Ok(())
 }
 
 /// Writes one instance as one row.
-pub fn write(problem: &Problem, instance: &[u64], row: &mut [u8]) {
+pub fn write(problem: &Problem, instance: &[u64], row: &mut [u8], job: Job) -> Result<()> {
     let width = problem.block_width();
     if width >= 64 {
-        return row.copy_from_slice(bytemuck::cast_slice(instance));
+        return copy(bytemuck::cast_slice(instance), row, job);
     }
     let (mut pending, mut count, mut written) = (0u64, 0, 0);
     for &function in instance {
@@ -53,4 +56,10 @@ pub fn write(problem: &Problem, instance: &[u64], row: &mut [u8]) {
     for (byte, value) in row[written..].iter_mut().zip(pending.to_le_bytes()) {
         *byte = value;
     }
+    Ok(())
+}
+
+/// One row of the general space can be gigabytes, so copying it must be open to interruption.
+fn copy(from: &[u8], to: &mut [u8], job: Job) -> Result<()> {
+    job.in_steps(to, |start, part| part.copy_from_slice(&from[start..][..part.len()]))
 }

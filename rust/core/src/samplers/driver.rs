@@ -44,7 +44,7 @@ pub fn draw(
             for (instance, row) in
                 instances.chunks_exact(problem.instance_words()).zip(rows.chunks_mut(problem.row_bytes()))
             {
-                packed::write(problem, instance, row);
+                packed::write(problem, instance, row, within)?;
             }
             labeller.label(instances, phi, labels, within)
         },

@@ -1,6 +1,8 @@
 //! What a search has found.
 
 use crate::distinct::fingerprint;
+use crate::error::Result;
+use crate::job::Job;
 use crate::packed;
 use crate::problem::Problem;
 
@@ -32,13 +34,22 @@ impl Hits {
         self.fingerprints.reserve(count);
     }
 
-    pub(super) fn push(&mut self, problem: &Problem, instance: &[u64], index: u64, phi: f64, label: i8) {
+    pub(super) fn push(
+        &mut self,
+        problem: &Problem,
+        instance: &[u64],
+        index: u64,
+        phi: f64,
+        label: i8,
+        job: Job,
+    ) -> Result<()> {
         let start = self.rows.len();
         self.rows.resize(start + problem.row_bytes(), 0);
-        packed::write(problem, instance, &mut self.rows[start..]);
+        packed::write(problem, instance, &mut self.rows[start..], job)?;
         self.fingerprints.push(fingerprint(&self.rows[start..]));
         self.phi.push(phi);
         self.labels.push(label);
         self.indices.push(index);
+        Ok(())
     }
 }

@@ -86,7 +86,10 @@ impl Random {
 }
 
 impl Sampler for Random {
-    fn draw(&mut self, rng: &mut Rng, instance: &mut [u64], _: Job) -> Result<()> {
+    fn draw(&mut self, rng: &mut Rng, instance: &mut [u64], job: Job) -> Result<()> {
+        if let Self::Tables { .. } = self {
+            return job.in_steps(instance, |_, words| _ = self.fill(rng, words));
+        }
         while !self.fill(rng, instance) {
             let Self::Weighted { any, cubic, other, other_share } = self else { continue };
             // Redrawing could take for ever under small cubic weights, so draw the place of the

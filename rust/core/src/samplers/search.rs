@@ -161,7 +161,7 @@ impl<'a> Search<'a> {
         let instance = &self.instances[position * problem.instance_words()..][..problem.instance_words()];
         let (index, phi) = (self.indices[position], self.phi[position]);
         let Some(matcher) = &mut self.matcher else {
-            hits.push(problem, instance, index, phi, self.labels[position]);
+            hits.push(problem, instance, index, phi, self.labels[position], job)?;
             return Ok(());
         };
         // Positives too must be ones that can be lowered: dropping only the parents that fail
@@ -171,13 +171,13 @@ impl<'a> Search<'a> {
         match matcher.lower(&mut lowered, &mut self.labeller, &mut rng, job)? {
             None => {}
             Some(_) if index.is_multiple_of(2) => {
-                hits.push(problem, instance, index, phi, POSITIVE);
+                hits.push(problem, instance, index, phi, POSITIVE, job)?;
                 hits.parents.push(0);
             }
             Some(phi) => {
-                hits.push(problem, &lowered, index, phi, NEGATIVE);
+                hits.push(problem, &lowered, index, phi, NEGATIVE, job)?;
                 let mut parent = vec![0; problem.row_bytes()];
-                packed::write(problem, instance, &mut parent);
+                packed::write(problem, instance, &mut parent, job)?;
                 hits.parents.push(fingerprint(&parent));
             }
         }
