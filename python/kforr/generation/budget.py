@@ -55,7 +55,7 @@ class Budget:
         self._limit = DEFAULT_SECONDS if max_draws is None else max_draws
         self._seconds = {label: recipe.seconds_per_draw(label) for label in counts}
         self._costs = self._seconds if max_draws is None else dict.fromkeys(counts, 1.0)
-        self._positive_bound = recipe.bound_positive_rate()
+        self._positive_bound = recipe.bound_positive_rate() if counts[1] else 1
         self._instances = recipe.count_instances()
         if sum(counts.values()) > self._instances:
             raise InfeasibleError(
@@ -116,9 +116,8 @@ class Budget:
         for tally in self.unfilled:
             seen_enough = tally.barren_hits > CHANCES * tally.kept > 0
             tried_enough = tally.barren_draws > CHANCES * self._instances
-            if (seen_enough or tried_enough) and tally.barren_draws * self._seconds[
-                tally.label
-            ] > 1:
+            barren_seconds = tally.barren_draws * self._seconds[tally.label]
+            if (seen_enough or tried_enough) and barren_seconds > 1:
                 raise self._used_up(tally)
         draws = {t.label: t.draws + t.missing / self._best_rate(t) for t in self.tallies}
         work = self._combine({label: draws[label] * self._costs[label] for label in draws})

@@ -66,7 +66,7 @@ pub fn minimise(
 fn update(inverse_hessian: &mut [f64], step: &[f64], change: &[f64]) {
     let curvature = dot(step, change);
     if curvature < 1e-12 {
-        return; // the estimate would no longer be positive definite
+        return; // this update would make the estimate indefinite
     }
     let image = product(inverse_hessian, change);
     let factor = 1.0 + dot(change, &image) / curvature;
